@@ -1,5 +1,9 @@
 """Whether a sighting is good enough to be the target: one rule for every model."""
 
+from math import sqrt
+
+from edgetrack.checks import Frame
+from edgetrack.geometry import Pose
 from edgetrack.window import Sighting
 
 # The share of its usual score that a target needs to count as found is this,
@@ -33,19 +37,24 @@ class Standard:
         self.spread = FIRST_SPREAD
         self.frames = 0
 
-    def margin(self, sighting: Sighting, distance: float, missed: int, outside: float) -> float:
+    def margin(self, frame: Frame, sighting: Sighting, expected: Pose, missed: int) -> float:
         """How far, in usual scores, `sighting` is above what it needs; below 0, it is not the target."""
-        usual = self.usual
-        rival = sighting.rival_score / usual
-        needed = NEEDED - LENIENCE * self.spread + PER_SIZE * distance + (IF_MISSING if missed else 0.0)
-        needed += PER_OUTSIDE * outside
-        if sighting.familiarity < 1:
-            needed += PER_STRANGE * (1 - sighting.familiarity) * (1 - self.spread / MOST_SPREAD)
-        if rival > 0:
+        _, pose, score, _, rival_score, _, caution, familiarity = sighting
+        x, y, width, height, _ = expected
+        across, down = pose.x - x, pose.y - y
+        distance = sqrt((across * across + down * down) / (width * height))
+        needed = NEEDED - LENIENCE * self.spread + PER_SIZE * distance + PER_OUTSIDE * pose.outside(frame)
+        strictness = CAUTION_PER_SIZE * distance
+        if missed:
+            needed += IF_MISSING
+            strictness += CAUTION_PER_FRAME * missed
+        if familiarity < 1.0:
+            needed += PER_STRANGE * (1.0 - familiarity) * (1.0 - self.spread / MOST_SPREAD)
+        if rival_score > 0.0:
+            rival = rival_score / self.usual
             needed += PER_RIVAL * (rival if rival < MOST_RIVAL else MOST_RIVAL)
-        caution = CAUTION_PER_SIZE * distance + CAUTION_PER_FRAME * missed
-        score = sighting.score + sighting.caution * (caution if caution < 1 else 1.0)
-        return score / usual - (needed if needed < MOST_NEEDED else MOST_NEEDED)
+        score += caution * (strictness if strictness < 1.0 else 1.0)
+        return score / self.usual - (needed if needed < MOST_NEEDED else MOST_NEEDED)
 
     def relax(self) -> None:
         """The target's look has just changed for a known reason."""
@@ -55,7 +64,7 @@ class Standard:
         self.frames = frames = self.frames + 1
         usual, spread = self.usual, self.spread
         # Clipped, or the fall at the start of an occlusion would lower the standard that should notice it.
-        off, most = abs(score / usual - 1), 2 * spread + 0.02
+        off, most = abs(score / usual - 1.0), 2.0 * spread + 0.02
         spread += SPREAD_RATE * ((off if off < most else most) - spread)
         self.spread = spread if spread < MOST_SPREAD else MOST_SPREAD
         rate = 1 / (frames + 3) if frames < 20 else RISE_RATE if score > usual else FALL_RATE

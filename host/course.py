@@ -1,7 +1,7 @@
 """How a target moves, and so where to expect it."""
 
 from edgetrack.checks import Frame
-from edgetrack.geometry import Pose, wrap_angle
+from edgetrack.geometry import Pose, make, wrap_angle
 
 #: The share of its velocity by which a target in sight is expected to move on.
 LEAD = 0.6
@@ -21,12 +21,16 @@ class Course:
     def expect(self, frame: Frame, pose: Pose) -> Pose:
         """Where to look in the next frame for a target last seen at `pose`."""
         if self.guess is None:
-            x, y, width, height, angle = pose
-            across, down = self.velocity
-            return Pose(x + LEAD * across, y + LEAD * down, width, height, angle + self.spin)
+            x, y = self.ahead(pose)
+            return make(Pose, (x, y, pose.width, pose.height, pose.angle + self.spin))
         return self.guess.moved(*self.drift).inside(frame)
 
-    def record(self, before: Pose, after: Pose, frames: int) -> None:
+    def ahead(self, pose: Pose) -> tuple[float, float]:
+        """The next centre of a target that is in sight at `pose`."""
+        across, down = self.velocity
+        return pose.x + LEAD * across, pose.y + LEAD * down
+
+    def record(self, before: Pose, after: Pose, frames: float) -> None:
         step_x, step_y = (after.x - before.x) / frames, (after.y - before.y) / frames
         across, down = self.velocity
         self.velocity = across + VELOCITY_RATE * (step_x - across), down + VELOCITY_RATE * (step_y - down)

@@ -54,6 +54,10 @@ class Engine:
         old.close()
         return addresses
 
+    def start(self, frame: Frame, commands: bytes, words: int) -> bytes:
+        """The results of one list of commands, which write so many words."""
+        return self.backend.run(frame, commands, self.arena, words)
+
     def run(self, frame: Frame, job: Job[T]) -> T:
         """Finish one job, with a kernel start for each time that it yields."""
         try:

@@ -6,6 +6,9 @@ from edgetrack.checks import Box, Frame
 
 _RADIANS_PER_DEGREE = 0.017453292519943295
 
+#: `make(Pose, fields)` takes half the time of `Pose(*fields)`, for what is built in every frame.
+make = tuple.__new__
+
 
 class Pose(NamedTuple):
     """The state vector: centre and size in pixels, and degrees clockwise on the screen."""
@@ -24,7 +27,7 @@ class Pose(NamedTuple):
     @property
     def box(self) -> Box:
         x, y, width, height, _ = self
-        return x - width / 2, y - height / 2, width, height
+        return x - 0.5 * width, y - 0.5 * height, width, height
 
     def moved(self, across: float, down: float) -> "Pose":
         """By these numbers of pixels."""
@@ -43,8 +46,9 @@ class Pose(NamedTuple):
     def outside(self, frame: Frame) -> float:
         """The share of the box that lies beyond the frame's edge, on the side where that is most."""
         x, y, width, height, _ = self
-        rows, cols = frame.shape[:2]
-        across, down = (x if 2 * x < cols else cols - x) / width, (y if 2 * y < rows else rows - y) / height
+        shape = frame.shape
+        right, below = shape[1] - x, shape[0] - y
+        across, down = (x if x < right else right) / width, (y if y < below else below) / height
         nearest = across if across < down else down
         return 0.5 - nearest if nearest < 0.5 else 0.0
 
@@ -56,7 +60,7 @@ class Pose(NamedTuple):
         if angle:
             cos, sin = cos_sin(angle)
             across, down = cos * across - sin * down, sin * across + cos * down
-        return Pose(x + across, y + down, width, height, angle)
+        return make(Pose, (x + across, y + down, width, height, angle))
 
 
 def wrap_angle(degrees: float) -> float:

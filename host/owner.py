@@ -23,8 +23,6 @@ class EngineOwner(ABC):
 
     #: What a saved file calls it.
     _KIND: str
-    #: Whether its target is the only one.
-    _ALONE = False
 
     def __init__(self, settings: Settings, backend: str | Backend) -> None:
         self._settings = check_settings(settings)
@@ -91,9 +89,7 @@ class EngineOwner(ABC):
         if not poses:
             return []
         addresses = self._engine.claim(len(poses), self._addresses())
-        targets = [
-            Target(address, pose, self._settings, self._ALONE) for address, pose in zip(addresses, poses)
-        ]
+        targets = [Target(address, pose, self._settings) for address, pose in zip(addresses, poses)]
         learnt = self._engine.run(frame, together([target.start(frame) for target in targets]))
         return [target if usable else None for target, usable in zip(targets, learnt)]
 

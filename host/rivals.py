@@ -49,6 +49,11 @@ class Rivals:
         if len(self.known) < MOST_RIVALS and separation(target, pose) > CONTACT and not self.taken(pose):
             self.known.append(Rival(pose))
 
+    def look_closer(self, frame: Frame, model: Model, target: Pose) -> Job[Sighting]:
+        """For when a wide window's peak was a rival: the target in a narrow one, or a score of 0."""
+        (seen,) = yield from model.look(frame, (Window(target, REACH, True),))
+        return seen._replace(score=0.0, caution=0.0) if self.taken(seen.pose) else seen
+
     def survey(self, frame: Frame, model: Model, target: Pose, usual: float) -> Job[None]:
         sweep = Sweep(frame, model.cells, target)
         windows = [Window(place, FULL_REACH) for _ in range(SURVEY) if (place := sweep.next_place())]

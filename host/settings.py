@@ -1,4 +1,4 @@
-"""The choices that a user makes for a tracker."""
+"""The choices that hold for all of a tracker's targets."""
 
 from typing import NamedTuple
 
@@ -10,3 +10,5 @@ class Settings(NamedTuple):
     search: str = "mcr"
     profile: str = "balanced"
     rotation: bool = False
+    #: Whether the target is the only one. If not, its owner sees to look-alikes and dead reckoning.
+    alone: bool = True

@@ -1,17 +1,18 @@
 """One target: the rules for loss and re-detection, above any model and search."""
 
-from math import sqrt
-
 from edgetrack.checks import MIN_TARGET_SIDE, Frame
 from edgetrack.confidence import Standard
 from edgetrack.course import Course
 from edgetrack.engine import Job
-from edgetrack.geometry import Pose, separation
+from edgetrack.geometry import Pose, make, separation
+from edgetrack.glance import Glance
 from edgetrack.lookout import FAMILIAR, SUSPECT, Lookout
 from edgetrack.models import MODELS, Model
+from edgetrack.models.latent_svm import LatentSvm
 from edgetrack.recovery import Recovery, Taken
-from edgetrack.rivals import ALIKE, REACH, Rivals, contest
+from edgetrack.rivals import ALIKE, Rivals, contest
 from edgetrack.searches import SEARCHES, Search
+from edgetrack.searches.mcr import Mcr
 from edgetrack.settings import PROFILES, Settings
 from edgetrack.state import State
 from edgetrack.stillness import Stillness
@@ -32,6 +33,8 @@ CONTEST_PULL = 0.3
 #: After this many frames missing, every other frame spends the nearby look on the wide search.
 SKIP_AFTER = 5
 
+_LEAST_SIDE = float(MIN_TARGET_SIDE)
+
 
 def check_settings(settings: Settings) -> Settings:
     for name, choices in (("model", MODELS), ("search", SEARCHES), ("profile", PROFILES)):
@@ -44,21 +47,23 @@ def check_settings(settings: Settings) -> Settings:
 class Target:
     """A frame takes two steps, `observe` and `settle`, so that targets can weigh their claims in between.
 
-    A target that is not `alone` leaves look-alikes and dead reckoning to its owner.
+    While there is a `glance`, the owner tries that first, and calls `keep_up` if it succeeds.
     """
 
-    def __init__(self, address: int, pose: Pose, settings: Settings, alone: bool = True) -> None:
-        self.address, self.settings, self.alone = address, settings, alone
+    def __init__(self, address: int, pose: Pose, settings: Settings) -> None:
+        self.address, self.settings = address, settings
         self.model: Model = MODELS[settings.model](address, pose, settings)
         self.search: Search = SEARCHES[settings.search](pose, settings)
         self.standard, self.course, self.rivals = Standard(1.0), Course(), Rivals()
         self.recovery: Recovery | None = None
         self.lookout: Lookout | None = None
         self.stillness: Stillness | None = None
-        #: Where it was last found, where it last looked familiar, and where this frame expects it.
+        self.glance: Glance | None = None
+        #: Where it was last found, where it last looked familiar, and where the last look expected it.
         self.pose = self.home = self.expected = pose
-        self.confidence, self.found = 1.0, True
-        self.missed = 0
+        #: How far, in usual scores, its latest sighting was above what it needed; and what that was.
+        self.margin, self.needed = 1.0, 0.0
+        self.found, self.missed = True, 0
         self.is_contested = False
         #: The sighting that `observe` returned, its margin, and whether it is a jump to another place.
         self.verdict: tuple[Sighting, float, bool] | None = None
@@ -69,13 +74,16 @@ class Target:
 
     @property
     def state(self) -> State:
-        return State(self.pose.box, self.course.velocity, self.pose.angle, self.confidence, self.found)
+        x, y, width, height, angle = self.pose
+        box, margin = (x - 0.5 * width, y - 0.5 * height, width, height), self.margin
+        confidence = 1.0 if margin > 0.5 else 0.5 + margin if margin > -0.5 else 0.0
+        return make(State, (box, self.course.velocity, angle, confidence, self.found))
 
     def start(self, frame: Frame) -> Job[bool]:
         """Learn the target at its pose. Returns whether there was anything to learn."""
         self.standard.usual = usual = yield from self.model.start(frame, self.pose)
         self.stillness = Stillness(frame, self.pose)
-        if usual > 0 and self.alone:
+        if usual > 0 and self.settings.alone:
             yield from self.rivals.survey(frame, self.model, self.pose, usual)
         return usual > 0
 
@@ -83,12 +91,14 @@ class Target:
         """The best guess at the target in this frame. A match that is `taken` does not end the search."""
         model, usual, rivals = self.model, self.standard.usual, self.rivals
         self.expected = expected = self.course.expect(frame, self.pose)
-        self.is_contested, self.verdict = False, None
+        if self.glance and isinstance(self.search, Mcr):
+            self.search.after_glance(self.glance.score / usual, budget)
+        self.is_contested, self.verdict, self.glance = False, None, None
         if rivals.known and (touching := (yield from rivals.follow(frame, model, expected, usual))):
             self.is_contested = True
             return (yield from contest(frame, model, expected, touching, usual))
 
-        if self.missed > SKIP_AFTER and self.missed % 2 and self.alone:
+        if self.missed > SKIP_AFTER and self.missed % 2 and self.settings.alone:
             budget += 1
             sighting = Sighting(Window(expected, 0), expected, 0.0, (0.0, 0.0), 0.0, familiarity=0.0)
         else:
@@ -99,19 +109,16 @@ class Target:
                 self.standard.relax()
             sighting = yield from self.search.locate(frame, model, expected, usual, 0)
         if rivals.known and rivals.taken(sighting.pose):
-            (sighting,) = yield from model.look(frame, (Window(expected, REACH, True),))
-            if rivals.taken(sighting.pose):
-                sighting = sighting._replace(score=0.0, caution=0.0)
-        margin = self._margin(frame, sighting)
+            sighting = yield from rivals.look_closer(frame, model, expected)
+        margin = self.standard.margin(frame, sighting, expected, self.missed)
         self.verdict = sighting, margin, False
-        is_missing = (
-            margin < 0 or sighting.score < SEARCH_BELOW * usual or bool(taken and taken(sighting.pose))
-        )
+        _, pose, score, _, rival_score, _, _, familiarity = sighting
+        is_missing = margin < 0.0 or score < SEARCH_BELOW * usual or (taken is not None and taken(pose))
         if not is_missing:
             self.recovery = None
-            if sighting.rival_score > ALIKE * usual and sighting.familiarity > FAMILIAR and self.alone:
-                rivals.notice(sighting.rival_pose, sighting.pose)
-        if sighting.familiarity > (FAMILIAR if self.lookout else SUSPECT):
+            if rival_score > ALIKE * usual and familiarity > FAMILIAR and self.settings.alone:
+                rivals.notice(sighting.rival_pose, pose)
+        if familiarity > (FAMILIAR if self.lookout else SUSPECT):
             self.lookout = None
             if not is_missing:
                 return sighting
@@ -129,24 +136,22 @@ class Target:
 
         One that is `vouched` for by other evidence counts as found even if too weak to learn from.
         """
-        verdict, self.verdict = self.verdict, None
+        verdict, self.verdict, self.glance = self.verdict, None, None
         if verdict and verdict[0] is sighting:
             _, margin, is_jump = verdict
+        elif sighting:
+            margin, is_jump = self.standard.margin(frame, sighting, self.expected, self.missed), False
         else:
-            margin, is_jump = self._margin(frame, sighting) if sighting else -1.0, False
-        if vouched and margin < 0:
+            margin = -1.0
+        if vouched and margin < 0.0:
             margin, may_learn = 0.0, False
-        self.found = margin >= 0
-        self.confidence = 1.0 if margin > 0.5 else 0.5 + margin if margin > -0.5 else 0.0
-        if sighting is None or margin < 0:
+        self.margin, self.found = margin, margin >= 0.0
+        if sighting is None or margin < 0.0:
             self._miss(sighting if margin > NEARLY else None)
             return
+        if self.stillness and self._is_still(frame, self.stillness, sighting.pose):
+            return
 
-        if self.stillness:
-            if separation(self.pose, sighting.pose) < RESTING_WITHIN and self.stillness.holds(frame):
-                self.course, self.missed = Course(), 0
-                return
-            self.stillness = None
         pose = self._allowed(frame, sighting.pose)
         if self.is_contested:
             self.course.guess = self.expected.toward(pose, CONTEST_PULL)
@@ -154,19 +159,43 @@ class Target:
             self.course, self.recovery, self.lookout = Course(), None, None
             self.search = SEARCHES[self.settings.search](pose, self.settings)
         else:
-            self.course.record(self.pose, pose, 1 + self.missed)
+            self.course.record(self.pose, pose, 1.0 + self.missed)
         self.pose, self.missed = pose, 0
         if sighting.familiarity > FAMILIAR:
             self.home = pose
         if may_learn and not self.is_contested:
-            standard = self.standard
-            trust = sighting.score / standard.usual
-            standard.learn(sighting.score)
-            self.model.learn(sighting, trust)
-            if standard.frames % CHECK_EVERY == 0:
-                self.model.exposure.keep(frame)
-                if separation(pose, pose.moved(*self.course.drift)) < RESTING_DRIFT:
-                    self.stillness = Stillness(frame, pose)
+            self._learn(frame, sighting)
+
+    def keep_up(self, frame: Frame, glance: Glance) -> None:
+        """Take what `glance` saw as this frame's outcome."""
+        self.margin = glance.score / self.standard.usual - self.needed
+        glance.frames_left -= 1
+        if not glance.frames_left:
+            self.glance = None
+        if self.stillness is None or not self._is_still(frame, self.stillness, glance.pose):
+            self.course.record(self.pose, glance.pose, 1.0)
+            self.pose = glance.pose
+
+    def _learn(self, frame: Frame, sighting: Sighting) -> None:
+        model, search, standard, pose, score = (
+            self.model,
+            self.search,
+            self.standard,
+            self.pose,
+            sighting.score,
+        )
+        trust = score / standard.usual
+        self.needed = needed = trust - self.margin
+        standard.learn(score)
+        model.learn(sighting, trust)
+        if standard.frames % CHECK_EVERY == 0:
+            model.exposure.keep(frame)
+            if separation(pose, pose.moved(*self.course.drift)) < RESTING_DRIFT:
+                self.stillness = Stillness(frame, pose)
+        if isinstance(model, LatentSvm) and model.pace.rest and not model.turn and isinstance(search, Mcr):
+            least = max(search.glanced, needed) * standard.usual
+            if score > least and not self.rivals.known:
+                self.glance = Glance(frame.shape, model, pose, search.near_reach, least)
 
     def _search(
         self, frame: Frame, nearby: Sighting, is_missing: bool, budget: float, taken: Taken | None
@@ -188,27 +217,25 @@ class Target:
         self.recovery = self.recovery or Recovery(frame, model, self.pose)
         return (yield from self.recovery.search(frame, model, nearby, usual, count, is_taken))
 
-    def _margin(self, frame: Frame, sighting: Sighting) -> float:
-        x, y, width, height, _ = self.expected
-        across, down = sighting.pose.x - x, sighting.pose.y - y
-        return self.standard.margin(
-            sighting,
-            sqrt((across * across + down * down) / (width * height)),
-            self.missed,
-            sighting.pose.outside(frame),
-        )
+    def _is_still(self, frame: Frame, stillness: Stillness, seen: Pose) -> bool:
+        if separation(self.pose, seen) < RESTING_WITHIN and stillness.holds(frame):
+            self.course, self.missed = Course(), 0
+        else:
+            self.stillness = None
+        return self.stillness is not None
 
     def _miss(self, nearly: Sighting | None) -> None:
         self.missed += 1
         if self.is_contested:
             self.course.guess = self.expected
-        elif self.alone:
+        elif self.settings.alone:
             self.course.coast(self.expected.toward(nearly.pose, 1.0) if nearly else self.expected)
 
     def _allowed(self, frame: Frame, pose: Pose) -> Pose:
         """`pose` with its centre in the frame, and at the last size if its own is out of bounds."""
-        rows, cols = frame.shape[:2]
+        shape = frame.shape
+        rows, cols = float(shape[0]), float(shape[1])
         x, y, width, height, _ = pose
-        if not (MIN_TARGET_SIDE <= width <= 2 * cols and MIN_TARGET_SIDE <= height <= 2 * rows):
+        if width < _LEAST_SIDE or height < _LEAST_SIDE or width > 2.0 * cols or height > 2.0 * rows:
             pose = pose._replace(width=self.pose.width, height=self.pose.height)
-        return pose if 0 <= x <= cols and 0 <= y <= rows else pose.inside(frame)
+        return pose.inside(frame) if x < 0.0 or y < 0.0 or x > cols or y > rows else pose

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from edgetrack.backend import Backend
 from edgetrack.checks import Frame, check_frame
+from edgetrack.commands import REPORT_WORDS
 from edgetrack.owner import EngineOwner
 from edgetrack.settings import Settings
 from edgetrack.state import State
@@ -22,7 +23,6 @@ class Tracker(EngineOwner):
     """
 
     _KIND = "Tracker"
-    _ALONE = True
 
     def __init__(
         self,
@@ -53,9 +53,17 @@ class Tracker(EngineOwner):
         """Return (found, box) for the next frame. While the target is not found, the box is its last."""
         target = self._started("update")
         frame = self._next_frame(frame, "update")
-        target.settle(frame, self._engine.run(frame, target.observe(frame)))
+        engine, glance = self._engine, target.glance
+        if (
+            glance is not None
+            and glance.shape == frame.shape
+            and glance.read(engine.start(frame, glance.ask(target.course, target.pose), REPORT_WORDS), 0)
+        ):
+            target.keep_up(frame, glance)
+        else:
+            target.settle(frame, engine.run(frame, target.observe(frame)))
         x, y, width, height, _ = target.pose
-        return target.found, (round(x - width / 2), round(y - height / 2), round(width), round(height))
+        return target.found, (round(x - 0.5 * width), round(y - 0.5 * height), round(width), round(height))
 
     def correct(self, frame: Frame, box: Iterable[float]) -> None:
         """In place of `update`: the target is in `box`, of any aspect. What was learnt is replaced by it."""

@@ -9,6 +9,8 @@ from edgetrack.geometry import Pose
 
 #: The reach of a full window: the largest, and the unit in which search budgets are counted.
 FULL_REACH = 10
+#: A peak within this many cells of a window's edge may be the flank of one outside it.
+EDGE = 0.6
 
 #: Cells across and down from a window's centre.
 Offset = tuple[int, int]

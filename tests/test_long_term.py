@@ -9,6 +9,8 @@ from scenes import BACKGROUND, START, TARGET, follows, frame_at, render, true_bo
 
 from edgetrack import Tracker
 from edgetrack.geometry import Pose
+from edgetrack.models.linear_filter import FILTER_WORDS
+from edgetrack.models.pictures import PICTURES_WORDS
 from edgetrack.scene import texture
 from edgetrack.sweep import BORDER, Sweep
 from edgetrack.window import FULL_REACH
@@ -43,7 +45,7 @@ def test_nothing_is_learnt_while_it_is_hidden():
         tracker.update(frame)
     model, arena = tracker._target.model, tracker._engine.arena
     # The idle halves of the pictures and the spare slot are scratch; the filter and the colours are not.
-    learnt = [(0, 3 * model.shape[0] * model.shape[1]), (model.colours_address, 1000)]
+    learnt = [(0, 3 * model.shape[0] * model.shape[1]), (FILTER_WORDS + PICTURES_WORDS, 1000)]
     before, keys = [arena.read(*span) for span in learnt], model.keys.keys
     assert not any(tracker.update(BACKGROUND)[0] for _ in range(30))
     assert [arena.read(*span) for span in learnt] == before and model.keys.keys == keys

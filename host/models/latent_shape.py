@@ -1,11 +1,11 @@
 """The default model's latent variables: size, aspect and angle, each probed either way at the peak."""
 
-from collections.abc import Sequence
 from math import sqrt
 
-from edgetrack.commands import kernel
+from edgetrack import commands
+from edgetrack.commands import REPORT_BYTES, kernel
 from edgetrack.geometry import Pose
-from edgetrack.models.pictures import Pictures, cosine
+from edgetrack.models.pictures import LIKENESS, Pictures, cosine
 from edgetrack.models.prober import probe, turn_probes
 from edgetrack.models.refining import ASPECT_STEP, SCALE_STEP, deformed, ratio, vertex
 
@@ -22,13 +22,14 @@ COSINE_WEIGHT = 0.4
 ANCHORED, ANCHORED_SVM = 0.7, 0.25
 #: Without that anchor boxes slowly shrink onto their most stable part; this many steps offset it.
 GROWTH = 0.04
-#: A size that is off by more probe steps than this is changing.
-CHANGING = 0.5
-#: While it keeps outrunning the probes, steps grow by this a frame, up to this many times. That needs the
+#: While the size keeps outrunning the probes, steps grow by this a frame, up to this many times. That needs the
 #: first picture to match this well, or it would hurry a drift along.
 HASTE, MOST_HASTE, HASTY_ABOVE = 1.2, 3.5, 0.72
+#: The size is changing above this haste, or if it is off by a whole step, or by most of one twice in a row.
+CHANGING = 1.2
 
-_FIELDS, _FIT, _ENERGY = kernel.REPORT_FIELDS, kernel.FIT_SCORE, kernel.LIKENESS_CELL_ENERGY
+_read_first, _read_probe = commands.picker(LIKENESS), commands.picker("fit score", LIKENESS)
+_PAIR_BYTES = 4 * REPORT_BYTES
 _LEAST_FIT = kernel.SCORE_ONE // 40
 _SCALE_PROBES = [probe(ratio(step), ratio(step)) for step in (-SCALE_STEP, SCALE_STEP)]
 _ASPECT_PROBES = [probe(ratio(step), ratio(-step)) for step in (-ASPECT_STEP, ASPECT_STEP)]
@@ -50,39 +51,42 @@ class LatentShape:
         each = (compare + load_filter).join(probes)
         return pictures.compare_first + load_filter + each + compare, 1 + 2 * len(probes)
 
-    def refine(self, pose: Pose, kinds: int, values: Sequence[int], centre: int, at: int) -> tuple[Pose, int]:
-        """`pose` as the reports from `at` on suggest, and where they end.
+    def refine(
+        self, pose: Pose, kinds: int, fit: int, energy: int, recent: float, results: bytes, at: int
+    ) -> Pose:
+        """`pose` as the reports from byte `at` on suggest.
 
-        At `centre` are those on the peak itself: its fit, then its likeness to the recent picture.
+        The peak itself has this `fit`, this `energy` in its cells, and this cosine with the `recent` picture.
         """
-        fit, first = values[centre + _FIT], cosine(values, at)
+        product, _, picture = _read_first(results, at)
+        first = cosine(product, energy, picture)
         unit = (ANCHORED_SVM if self.is_anchored else 1.0) / (fit if fit > _LEAST_FIT else _LEAST_FIT)
-        same = fit * unit + COSINE_WEIGHT * (first if self.is_anchored else cosine(values, centre + _FIELDS))
-        energy = values[centre + _FIELDS + _ENERGY] + 1
+        same = fit * unit + COSINE_WEIGHT * (first if self.is_anchored else recent)
         self.is_anchored = first > ANCHORED
-        at += _FIELDS
-
-        def merit(at: int) -> float:
-            # A probe with more contrast scores more whether or not it fits, which would shrink the box.
-            evened = sqrt(sqrt(energy / (values[at + _FIELDS + _ENERGY] + 1)))
-            return values[at + _FIT] * unit * evened + COSINE_WEIGHT * cosine(values, at + _FIELDS)
-
-        steps = [0.0, 0.0, 0.0]
-        for index, kind in enumerate((SCALE, ASPECT, TURN)):
-            if kinds & kind:
-                steps[index] = vertex(merit(at), same, merit(at + 2 * _FIELDS))
-                at += 4 * _FIELDS
-        scale, aspect, turn = steps
+        at += REPORT_BYTES
+        scale = aspect = turn = 0.0
         if kinds & SCALE:
-            self.is_changing = not -CHANGING < scale < CHANGING
-            is_outrun = first > HASTY_ABOVE and scale * self.last_scale == 1
-            self.haste = min(self.haste + HASTE, MOST_HASTE) if is_outrun else (1 + self.haste) / 2
+            scale, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES
+            is_outrun = first > HASTY_ABOVE and scale * self.last_scale == 1.0
+            self.haste = min(self.haste + HASTE, MOST_HASTE) if is_outrun else 0.5 + 0.5 * self.haste
+            self.is_changing = scale * (scale + self.last_scale) >= 1.0 or self.haste > CHANGING
             self.last_scale = scale
-            scale *= self.haste
+            scale *= SCALE_RATE * self.haste
         if kinds & ASPECT:
-            now = pose.width / pose.height
-            aspect = ASPECT_RATE * aspect + ASPECT_PULL * (self.first_aspect - now) / (
-                self.first_aspect + now
-            )
-        scale = SCALE_RATE * scale + (0.0 if self.is_anchored else GROWTH)
-        return deformed(pose, scale, aspect, TURN_RATE * turn), at
+            aspect, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES
+            now, at_first = pose.width / pose.height, self.first_aspect
+            aspect = ASPECT_RATE * aspect + ASPECT_PULL * (at_first - now) / (at_first + now)
+        if kinds & TURN:
+            turn = TURN_RATE * _best_step(results, at, same, unit, energy)
+        return deformed(pose, scale if self.is_anchored else scale + GROWTH, aspect, turn)
+
+
+def _best_step(results: bytes, at: int, same: float, unit: float, energy: int) -> float:
+    """From the reports on a pair of probes, and the merit of the peak itself: between -1 and 1."""
+    merits = []
+    for start in at, at + 2 * REPORT_BYTES:
+        fit, product, its_energy, picture = _read_probe(results, start)
+        # A probe with more contrast scores more whether or not it fits, which would shrink the box.
+        evened = sqrt(sqrt((energy + 1) / (its_energy + 1)))
+        merits.append(fit * unit * evened + COSINE_WEIGHT * cosine(product, its_energy, picture))
+    return vertex(merits[0], same, merits[1])

@@ -11,15 +11,15 @@ from edgetrack.checks import Frame
 from edgetrack.commands import REPORT_BYTES, REPORT_WORDS, kernel
 from edgetrack.engine import Job
 from edgetrack.exposure import Exposure, first_gain
-from edgetrack.geometry import Pose
-from edgetrack.models.colours import colour_lesson
+from edgetrack.geometry import Pose, make
+from edgetrack.models.colours import Colours
 from edgetrack.models.keyframes import KEY_WORDS, KeyFrames
 from edgetrack.models.latent_shape import TURN, LatentShape
 from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
-from edgetrack.models.pace import PACES, Beat
-from edgetrack.models.pictures import PICTURES_WORDS, Pictures, cosine
+from edgetrack.models.pace import IDLE, Beat, Pace
+from edgetrack.models.pictures import LIKENESS, PICTURES_WORDS, Pictures, cosine
 from edgetrack.models.prober import SAME
-from edgetrack.sampling import sample_window
+from edgetrack.sampling import View, aim, view_of
 from edgetrack.settings import Settings
 from edgetrack.window import FULL_REACH, Sighting, Window
 
@@ -39,16 +39,20 @@ STRICT_SVM, STRICT_COSINE, STRICT_BIAS = 0.5, 1.05, 0.4
 #: share of the last.
 ABRUPT = 0.45
 SCORE_RATE = 0.03
-COLOUR_RATE, COLOUR_ABOVE = 0.06, 0.5
-#: The target is calm after this many frames above both this trust and this cosine.
-CALM_AFTER, CALM_TRUST, CALM_COSINE = 3, 0.9, 0.9
+#: Colours are learnt only if the peak has this share of the usual score.
+COLOUR_ABOVE = 0.5
+#: The target is calm above both this trust and this cosine, unless its size is changing.
+CALM_TRUST, CALM_COSINE = 0.85, 0.6
+#: Its look has settled if the lasting picture matches by this share of what the recent one does.
+SETTLED = 0.93
 
-_FIELDS, _OFFSET_ONE = kernel.REPORT_FIELDS, kernel.OFFSET_ONE
-_X, _Y, _SCORE, _FIT = kernel.PEAK_X, kernel.PEAK_Y, kernel.PEAK_SCORE, kernel.FIT_SCORE
-_RIVAL_X, _RIVAL_Y, _RIVAL_SCORE = kernel.PEAK_RIVAL_X, kernel.PEAK_RIVAL_Y, kernel.PEAK_RIVAL_SCORE
+_OFFSET_ONE = kernel.OFFSET_ONE
+_read_peak = commands.picker("peak x y score rival_x rival_y rival_score")
+_read_check = commands.picker("fit score", LIKENESS, LIKENESS)
+_read_likeness = commands.picker(LIKENESS)
 _LEAST_SCORE = kernel.SCORE_ONE // 40
 _MAP = commands.score_map()
-_aim = commands.editor("train", "x", "y")
+_cut_step, _fill_step = commands.stencil("train x y")
 
 
 class LatentSvm:
@@ -59,21 +63,21 @@ class LatentSvm:
         aspect = sqrt(min(max(pose.width / pose.height, 1 / most_aspect), most_aspect))
         aspect *= sqrt(aspect)
         self.cells = round(sqrt(area * aspect)), round(sqrt(area / aspect))
+        #: Shares of the box, across and down, for each unit of the kernel's offsets.
+        self.per_offset = 1 / (_OFFSET_ONE * self.cells[0]), 1 / (_OFFSET_ONE * self.cells[1])
         self.filter = LinearFilter(address, self.cells, context)
         self.shape = self.filter.shape
         self.pictures = Pictures(address + FILTER_WORDS, self.filter)
-        self.colours_address = address + FILTER_WORDS + PICTURES_WORDS
-        self.load_colours = commands.load_colours(address=self.colours_address)
-        self.keys = KeyFrames(self.colours_address + kernel.COLOUR_WORDS)
+        self.colours = Colours(address + FILTER_WORDS + PICTURES_WORDS, self.cells)
+        self.keys = KeyFrames(address + FILTER_WORDS + PICTURES_WORDS + kernel.COLOUR_WORDS)
         self.latent = LatentShape(pose, self.cells)
-        self.profile, self.turn = settings.profile, TURN if settings.rotation else 0
+        self.turn = TURN if settings.rotation else 0
         self.taps, self.blur = TAPS[-1], 1
         #: What the SVM usually scores, in the kernel's units.
         self.usual_score = 1.0
-        #: Frames learnt, and how many of the last were calm.
-        self.frames = self.calm = 0
-        self.beat = PACES[self.profile][0][0]
-        #: Training for the next start, with its number of steps; and a colour lesson for the next peak.
+        self.frames = 0
+        self.pace = Pace(settings, 0 if settings.alone else address // self.words)
+        #: Training for the next start, with the words of its results; and a colour lesson for the next peak.
         self.queued, self.colours_due = (b"", 0), b""
         #: The refined window not yet learnt: its beat, peak and score, and any cosines (recent, lasting).
         self.newest: tuple[Window, Beat, int, int, int, tuple[float, float] | None] | None = None
@@ -82,7 +86,7 @@ class LatentSvm:
         yield from self._choose_gain(frame, pose)
         yield from self._choose_taps(frame, pose)
         weights, window = self.filter, self._sample(frame, pose, FULL_REACH)
-        parts, lessons = [window, colour_lesson(self.colours_address, self.cells, 1.0, 0.0)], b""
+        parts, lessons = [window, self.colours.first_lesson], b""
         for across, down in FIRST_PHASES:
             shifted = pose.shifted(across / self.cells[0], down / self.cells[1])
             parts += self._sample(frame, shifted, FULL_REACH), self.keys.store_spare
@@ -98,20 +102,18 @@ class LatentSvm:
         return float(fit >= _LEAST_SCORE)
 
     def look(self, frame: Frame, windows: Sequence[Window]) -> Job[list[Sighting]]:
-        training, steps = self.queued
-        parts, beats, words = [training, self.load_colours], [], steps * REPORT_WORDS
+        training, words = self.queued
+        parts, asked, pace = [training, self.colours.load], [], self.pace
         for window in windows:
             # A calm target's full window gets the full work, as does any look after one that was not learnt.
-            is_check = self.newest or (self.calm and window.reach >= FULL_REACH)
-            beat = PACES[self.profile][0][0] if is_check else self.beat
-            beats.append(beat)
+            is_check = self.newest or (pace.level and window.reach >= FULL_REACH)
+            beat = pace.fullest if is_check else IDLE if pace.rest else pace.beat
+            asked.append((window, beat, 8 * words))
             words += self._ask(frame, window, beat, parts)
         self.queued = b"", 0
-        results = yield b"".join(parts), words
-        values, at, sightings = memoryview(results).cast("i"), steps * _FIELDS, []
-        for window, beat in zip(windows, beats):
-            sighting, at = self._read(window, beat, values, at)
-            sightings.append(sighting)
+        results, sightings = (yield b"".join(parts), words), []
+        for window, beat, at in asked:
+            sightings.append(self._read(window, beat, results, at))
         return sightings
 
     def learn(self, sighting: Sighting, trust: float) -> None:
@@ -122,22 +124,25 @@ class LatentSvm:
         self.frames = frames = self.frames + 1
         rate = SCORE_RATE if frames > 30 else 1 / (frames + 3)
         self.usual_score += rate * ((score if score > _LEAST_SCORE else _LEAST_SCORE) - self.usual_score)
-        is_calm = trust > CALM_TRUST
+        is_calm, is_settled = trust > CALM_TRUST, True
         if cosines:
-            is_calm = is_calm and cosines[0] > CALM_COSINE and not self.latent.is_changing
-            self.pictures.accept(*cosines, remembers)
+            recent, lasting = cosines
+            is_calm = is_calm and recent > CALM_COSINE and not self.latent.is_changing
+            is_settled = lasting > SETTLED * recent
+            self.pictures.accept(recent, lasting, remembers)
         if trains:
             weights, keys = self.filter, self.keys
             lesson = self._lesson(window.reach, weights.step, x, y)
             replay = keys.draw() if replays else b""
-            self.queued = weights.load + lesson + replay + weights.store, 2 if replays else 1
-            keys.offer(lesson, 1 - trust + sighting.rival_score, frames)
+            self.queued = weights.load + lesson + replay + weights.store, (1 + replays) * REPORT_WORDS
+            keys.offer(lesson, 1.0 - trust + sighting.rival_score, self.pace.clock)
         if colours:
-            least_score = COLOUR_ABOVE * self.usual_score / kernel.SCORE_ONE
-            self.colours_due = colour_lesson(self.colours_address, self.cells, COLOUR_RATE, least_score)
-        self.calm = calm = self.calm + 1 if is_calm else 0
-        pace = PACES[self.profile][calm >= CALM_AFTER]
-        self.beat = pace[frames % len(pace)]
+            self.colours_due = self.colours.lesson(COLOUR_ABOVE * self.usual_score)
+        self.pace.advance(is_calm, is_settled)
+
+    def peak_commands(self, shape: tuple[int, ...], pose: Pose, reach: int) -> tuple[bytes, View, bytes]:
+        """What only finds a window's peak: the commands before the window, its view, and those after."""
+        return self.colours.load + self.filter.load, self._view(shape, pose, reach), self.filter.score_near
 
     def _ask(self, frame: Frame, window: Window, beat: Beat, parts: list[bytes]) -> int:
         """Add the commands for one window to `parts`. Returns the words of their results."""
@@ -163,37 +168,36 @@ class LatentSvm:
             words += (3 + reports) * REPORT_WORDS
         return words
 
-    def _read(self, window: Window, beat: Beat, values: Sequence[int], at: int) -> tuple[Sighting, int]:
-        """The sighting whose results start at `values[at]`, and where they end."""
+    def _read(self, window: Window, beat: Beat, results: bytes, at: int) -> Sighting:
+        """The sighting whose results start at byte `at`."""
         pose, reach, refine, mapped, _, remembered = window
-        unit, (cols, rows) = 1 / self.usual_score, self.cells
-        per_x, per_y = 1 / (_OFFSET_ONE * cols), 1 / (_OFFSET_ONE * rows)
-        x, y, peak = values[at + _X], values[at + _Y], values[at + _SCORE]
-        rival = values[at + _RIVAL_X] * per_x, values[at + _RIVAL_Y] * per_y
-        rival_score = values[at + _RIVAL_SCORE] * unit
-        pose, at = pose.shifted(x * per_x, y * per_y), at + _FIELDS
+        unit, (per_x, per_y), pictures = 1.0 / self.usual_score, self.per_offset, self.pictures
+        x, y, peak, rival_x, rival_y, rival_peak = _read_peak(results, at)
+        pose, at = pose.shifted(x * per_x, y * per_y), at + REPORT_BYTES
         maps = cosines = None
         if mapped:
             side = 2 * reach + 1
-            pairs = np.asarray(values[at : at + 2 * side * side]).reshape(side, side, 2)
+            pairs = np.ndarray((side, side, 2), "<i4", results, at)
             maps = (pairs / (self.usual_score, self.filter.full_colour)).transpose(2, 0, 1)
-            at += pairs.size
-        score, caution, familiarity = peak * unit, 0.0, self.pictures.familiarity
+            at += pairs.nbytes
+        score, caution, familiarity = peak * unit, 0.0, pictures.familiarity
         if (kinds := beat.probes | self.turn) or not refine:
-            fit = values[at + _FIT]
-            cosines = recent, lasting = cosine(values, at + _FIELDS), cosine(values, at + 2 * _FIELDS)
+            fit, product, energy, picture, old_product, _, old_picture = _read_check(results, at)
+            cosines = recent, lasting = (
+                cosine(product, energy, picture),
+                cosine(old_product, energy, old_picture),
+            )
             likeness = recent if recent > lasting else lasting
             peak = fit if remembered or fit > peak else peak
             strict = STRICT_SVM * fit * unit + STRICT_COSINE * likeness - STRICT_BIAS
-            score = strict if refine and likeness < ABRUPT * self.pictures.latest else peak * unit
-            caution = strict - score
-            familiarity = lasting / self.pictures.usual
-            centre, at = at, at + 3 * _FIELDS
+            score = strict if refine and likeness < ABRUPT * pictures.latest else peak * unit
+            caution, familiarity = strict - score, lasting / pictures.usual
             if refine:
-                pose, at = self.latent.refine(pose, kinds, values, centre, at)
+                pose = self.latent.refine(pose, kinds, fit, energy, recent, results, at + 3 * REPORT_BYTES)
         if refine:
             self.newest = window, beat, x, y, peak, cosines
-        return Sighting(window, pose, score, rival, rival_score, maps, caution, familiarity), at
+        rival = rival_x * per_x, rival_y * per_y
+        return make(Sighting, (window, pose, score, rival, rival_peak * unit, maps, caution, familiarity))
 
     def _choose_gain(self, frame: Frame, pose: Pose) -> Job[None]:
         self.exposure = Exposure(frame, 1.0)
@@ -207,8 +211,9 @@ class LatentSvm:
         parts = [self._sample(frame, pose, 0), self.pictures.take]
         for self.taps, self.blur in (*((taps, 1) for taps in TAPS), (TAPS[-1], BLUR)):
             parts += self._sample(frame, pose, 0), self.pictures.compare_first
-        values = memoryview((yield b"".join(parts), (2 + len(TAPS)) * REPORT_WORDS)).cast("i")
-        *sharp, blurred = (cosine(values, at) for at in range(_FIELDS, len(values), _FIELDS))
+        results = yield b"".join(parts), (2 + len(TAPS)) * REPORT_WORDS
+        reports = range(REPORT_BYTES, len(results), REPORT_BYTES)
+        *sharp, blurred = (cosine(*_read_likeness(results, at)) for at in reports)
         if not 0 < blurred < GRAINY:
             enough = (taps for taps, likeness in zip(TAPS, sharp) if likeness > FAITHFUL)
             self.taps, self.blur = next(enough, TAPS[0]), 1
@@ -217,12 +222,16 @@ class LatentSvm:
         cols, rows = self.shape
         return cols + 2 * reach, rows + 2 * reach
 
+    def _view(self, shape: tuple[int, ...], pose: Pose, reach: int) -> View:
+        return view_of(shape, pose, self.cells, self._grid(reach), self.exposure.gain, self.taps, self.blur)
+
     def _sample(self, frame: Frame, pose: Pose, reach: int) -> bytes:
-        return sample_window(
-            frame.shape, pose, self.cells, self._grid(reach), self.exposure.gain, self.taps, self.blur
-        )
+        return aim(self._view(frame.shape, pose, reach), pose.x, pose.y)
 
     def _lesson(self, reach: int, step: bytes, x: int, y: int) -> bytes:
         """Commands that take `step` on the spare slot's window, whose target is at (x, y)."""
         cols, rows = self._grid(reach)
-        return commands.load_cells(address=self.keys.spare, cols=cols, rows=rows) + _aim(step, x, y)
+        head, tail = _cut_step(step)
+        return commands.load_cells(address=self.keys.spare, cols=cols, rows=rows) + _fill_step(
+            head, x, y, tail
+        )

@@ -14,7 +14,7 @@ from edgetrack.commands import REPORT_BYTES, REPORT_WORDS, kernel
 from edgetrack.engine import Job
 from edgetrack.exposure import Exposure, first_gain
 from edgetrack.geometry import Pose
-from edgetrack.models.colours import colour_lesson
+from edgetrack.models.colours import Colours
 from edgetrack.models.prober import Prober
 from edgetrack.sampling import sample_window
 from edgetrack.settings import Settings
@@ -30,7 +30,7 @@ PRIOR_DEPTH, PRIOR_SIGMA = 0.25, 3.2
 #: The weight of colour in choosing the peak, and in its score.
 COLOUR_WEIGHT, COLOUR_SCORE = 0.4, 0.4
 #: Colours are learnt on every few frames, if the peak has this share of the usual score.
-COLOUR_RATE, COLOUR_EVERY, COLOUR_ABOVE = 0.06, 4, 0.3
+COLOUR_EVERY, COLOUR_ABOVE = 4, 0.3
 #: The share of the usual score below which nothing is learnt.
 LEARN_ABOVE = 0.5
 #: Nor is it if this share of the box's width or height is off the frame, where the last pixels only repeat.
@@ -108,7 +108,7 @@ class Matcher:
         self.lessons = 0
         self.background_offset = SURROUNDINGS[0]
         self.newest: Glimpse | None = None
-        self.colours_address = address + self.words - kernel.COLOUR_WORDS
+        self.colours = Colours(address + self.words - kernel.COLOUR_WORDS, self.cells)
         self.colours_due = b""
         self.full_colour = kernel.LIKELIHOOD_ONE * cols * rows
         self.score = self._score_command(PRIOR_DEPTH)
@@ -137,7 +137,7 @@ class Matcher:
         load = commands.listing(weights) + commands.load_templates(
             address=self.address, cols=cols, rows=rows, rule=self.rule, sharpness=self.sharpness
         )
-        return load + commands.load_colours(address=self.colours_address) if self.learns_background else load
+        return load + self.colours.load if self.learns_background else load
 
     def _sample(self, frame: Frame, pose: Pose, reach: int, gain: float) -> bytes:
         cols, rows = self.cells
@@ -166,7 +166,7 @@ class Matcher:
         offsets, colours = [(0, 0)], b""
         if self.learns_background:
             offsets += SURROUNDINGS
-            colours = colour_lesson(self.colours_address, self.cells, 1.0, 0.0)
+            colours = self.colours.first_lesson
         self.weights += [0] * (len(offsets) - 1)
         count = len(self.weights)
         keeps = b"".join(
@@ -286,4 +286,4 @@ class Matcher:
             self.background_offset = SURROUNDINGS[self.lessons // 2 % len(SURROUNDINGS)]
         if self.lessons % COLOUR_EVERY == 0:
             least_score = self.chance + COLOUR_ABOVE * sighting.score / trust
-            self.colours_due = colour_lesson(self.colours_address, self.cells, COLOUR_RATE, least_score)
+            self.colours_due = self.colours.lesson(least_score * _SCORE_ONE)

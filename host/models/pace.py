@@ -1,63 +1,78 @@
-"""What the default model does in each frame besides finding the peak. It spends work by need."""
+"""What the default model does besides finding the peak, and how often. It spends work by need."""
 
 from typing import NamedTuple
 
 from edgetrack.models.latent_shape import ASPECT, SCALE
+from edgetrack.settings import Settings
 
 
 class Beat(NamedTuple):
     #: The kinds of probe, as a sum of flags. Any of them also checks the peak and blends the recent picture.
-    probes: int
+    probes: int = 0
     #: Blend the lasting picture too.
-    remembers: bool
+    remembers: bool = False
     #: Take a training step on this frame; and another on a key frame.
-    trains: bool
-    replays: bool
-    colours: bool
+    trains: bool = False
+    replays: bool = False
+    colours: bool = False
 
 
-def _pace(*rows: str) -> tuple[Beat, ...]:
-    """A cycle of beats, from a row for each kind of work with an x in each frame that does it."""
-    frames = zip(*([mark == "x" for mark in row] for row in rows))
-    return tuple(Beat(SCALE * scale + ASPECT * aspect, *rest) for scale, aspect, *rest in frames)
+def _beats(*rows: str) -> tuple[Beat, ...]:
+    """A cycle of beats, from a row for each kind of work with an x in each beat that does it."""
+    columns = zip(*([mark == "x" for mark in row] for row in rows))
+    return tuple(Beat(SCALE * scale + ASPECT * aspect, *rest) for scale, aspect, *rest in columns)
 
 
-#: For each profile, the pace of a target that is changing or in doubt, and of one that is calm.
-PACES = {
-    "balanced": (
-        _pace(
-            "xxxx",  # scale
-            ".x..",  # aspect
-            "..x.",  # remembers
-            "xxxx",  # trains
-            "xxxx",  # replays
-            "...x",  # colours
-        ),
-        _pace(
-            "x..x..x.....",
-            ".........x..",
-            "x.....x.....",
-            ".x..x..x..x.",
-            ".x.....x....",
-            "....x.......",
-        ),
-    ),
-    "fast": (
-        _pace(
-            "x..x..",
-            "......",
-            "x.....",
-            "x..x..",
-            "x.....",
-            "...x..",
-        ),
-        _pace(
-            "x...x...",
-            "........",
-            "x.......",
-            "x...x...",
-            "x.......",
-            "....x...",
-        ),
-    ),
+IDLE = Beat()
+_BUSY = _beats(
+    "xxxx",  # scale
+    ".x..",  # aspect
+    "..x.",  # remembers
+    "xxxx",  # trains
+    "xxxx",  # replays
+    "...x",  # colours
+)
+_CALM = _beats("xxx.", "...x", "x.x.", "xxxx", "x.x.", ".x..")
+_FAST = _beats("xx", "..", "x.", "xx", "x.", ".x")
+#: By profile: the beats of a target that is changing or in doubt, and of one that is calm.
+BEATS = {"balanced": (_BUSY, _CALM), "fast": (_FAST, _FAST)}
+#: By profile and whether the target is alone: the frames from one beat to the next while it is busy, while it
+#: is calm, and once its look has settled too. Many targets must share the time that one has to itself.
+PERIODS = {
+    ("balanced", True): (1, 2, 2),
+    ("balanced", False): (1, 2, 12),
+    ("fast", True): (3, 3, 3),
+    ("fast", False): (3, 3, 12),
 }
+BUSY, CALM, SETTLED = range(3)
+
+
+class Pace:
+    """Targets that differ in `phase` take their beats in different frames, which evens out the work."""
+
+    def __init__(self, settings: Settings, phase: int) -> None:
+        self.profile, self.periods = settings.profile, PERIODS[settings.profile, settings.alone]
+        self.clock, self.beats, self.level = phase, 0, BUSY
+        #: The next beat, and the idle frames before it.
+        self.beat, self.rest = self.fullest, 0
+
+    @property
+    def fullest(self) -> Beat:
+        return BEATS[self.profile][0][0]
+
+    def advance(self, is_calm: bool, is_settled: bool) -> None:
+        """Count a frame that was learnt. A long rest takes two calm beats in a row."""
+        self.clock = clock = self.clock + 1
+        if self.rest and is_calm:
+            self.rest -= 1
+            return
+        self.level = level = BUSY if not is_calm else SETTLED if is_settled and self.level else CALM
+        self.beats += not self.rest
+        beats = BEATS[self.profile][is_calm]
+        self.beat, self.rest = beats[self.beats % len(beats)], -clock % self.periods[level]
+
+    def skip_rest(self) -> int:
+        """Hand over the idle frames before the next beat. Returns their number."""
+        frames, self.rest = self.rest, 0
+        self.clock += frames
+        return frames

@@ -4,11 +4,9 @@ The SVM only learns to tell the target from what has been near it. The cosine wi
 target also tells it from the rest of the world, and needs no calibration.
 """
 
-from collections.abc import Sequence
 from math import sqrt
 
 from edgetrack import commands
-from edgetrack.commands import kernel
 from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
 
 PICTURES_WORDS = 5 * FILTER_WORDS
@@ -18,13 +16,12 @@ RECENT_SHIFT, LASTING_SHIFT = 4, 5
 STRANGE, ADOPT_AFTER = 0.8, 200
 FIRST_COSINE, LEAST_COSINE, COSINE_RATE = 0.8, 0.3, 0.01
 
-_PRODUCT = kernel.LIKENESS_PRODUCT
-_CELLS, _FILTER = kernel.LIKENESS_CELL_ENERGY, kernel.LIKENESS_FILTER_ENERGY
+#: The fields of a COMPARE's report that `cosine` takes.
+LIKENESS = "likeness product cell_energy filter_energy"
 
 
-def cosine(values: Sequence[int], at: int) -> float:
-    """From the report of a COMPARE that starts at `values[at]`."""
-    return values[at + _PRODUCT] / sqrt(values[at + _CELLS] * values[at + _FILTER] + 1)
+def cosine(product: int, cell_energy: int, filter_energy: int) -> float:
+    return product / sqrt(cell_energy * filter_energy + 1)
 
 
 class Picture:

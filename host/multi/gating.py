@@ -14,7 +14,7 @@ SAME = 0.5
 def touching(poses: Sequence[Pose]) -> list[tuple[int, int]]:
     """The pairs of indices, lower first, whose upright boxes intersect. A sweep from left to right."""
     spans = sorted(
-        [(x - w / 2, x + w / 2, y - h / 2, y + h / 2, i) for i, (x, y, w, h, _) in enumerate(poses)]
+        [(x - 0.5 * w, x + 0.5 * w, y - 0.5 * h, y + 0.5 * h, i) for i, (x, y, w, h, _) in enumerate(poses)]
     )
     pairs = []
     # The end of the list stops every scan.

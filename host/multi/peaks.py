@@ -5,8 +5,10 @@ from statistics import median
 
 from edgetrack.checks import Frame
 from edgetrack.geometry import overlap, separation
+from edgetrack.glance import Glance
 from edgetrack.multi.gating import SAME, covered, touching
 from edgetrack.multi.jpda import Claim, resolve, tail
+from edgetrack.multi.observing import Seen
 from edgetrack.multi.signature import colours
 from edgetrack.multi.track import DOUBTFUL, SURE, Track
 from edgetrack.window import Sighting
@@ -20,38 +22,40 @@ EVEN_TRUST = 0.2
 #: A target learns nothing while this share of it is behind another.
 SHADED = 0.15
 #: Frames between looks at the colours of a target that is on its own, and of one in doubt or company.
-ALONE_EVERY, UNCLEAR_EVERY = 32, 3
+ALONE_EVERY, UNCLEAR_EVERY = 31, 3
 #: A sure target keeps a peak with this share of the usual score, unless another target has it too.
 PLAIN = 0.8
 #: At these odds, course and colours vouch for a peak that a neighbour has made too weak for its model.
 VOUCH = 1.0
 #: A peak this many sizes from where it was expected puts a sure target in doubt.
 JUMP = 0.25
-#: Targets on their own with this share of the usual score take turns to learn, each on every other frame.
-CALM = 0.95
 #: What was in full view a frame ago is this much likelier to be seen than what was in doubt or behind.
 HOLDER = 5
 
 
-def settle_all(frame: Frame, number: int, tracks: Sequence[Track], sightings: Sequence[Sighting]) -> None:
+def settle_all(frame: Frame, number: int, tracks: Sequence[Track], seen: Sequence[Seen]) -> None:
     """End frame `number` for every track. One that is sure and touches no other just takes its best peak."""
-    pairs = touching([sighting.pose for sighting in sightings])
+    pairs = touching([each.pose for each in seen])
     unclear: set[int] = set().union(*pairs)
     for index, track in enumerate(tracks):
         if track.need > SURE:
             unclear.add(index)
-        elif separation(track.target.expected, sightings[index].pose) > JUMP:
+        elif track.target.glance is None and separation(track.target.expected, seen[index].pose) > JUMP:
             track.need = DOUBTFUL
             unclear.add(index)
     if unclear:
+        sightings = [each.sighting if isinstance(each, Glance) else each for each in seen]
         _settle_unclear(frame, tracks, sightings, pairs, unclear)
     for index, track in enumerate(tracks):
         if index not in unclear:
-            best = sightings[index]
-            track.follow(frame, best, (number + track.id) % 2 == 0 or best.score < CALM * track.target.usual)
-    # Colours change slowly, so the targets that are on their own take turns.
+            if isinstance(best := seen[index], Glance):
+                track.target.keep_up(frame, best)
+                track.seen += 1
+            else:
+                track.follow(frame, best)
+    # Colours change slowly, so the targets that are on their own take turns, and most calm ones pass.
     for index in range(number % ALONE_EVERY, len(tracks), ALONE_EVERY):
-        if index not in unclear and tracks[index].need == SURE:
+        if index not in unclear and tracks[index].need == SURE and not isinstance(seen[index], Glance):
             tracks[index].signature.learn(colours(frame, tracks[index].pose), ALONE_EVERY)
 
 

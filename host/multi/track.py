@@ -10,7 +10,8 @@ from edgetrack.window import Sighting
 
 #: Full windows that a track asks for.
 SURE, DOUBTFUL, LOST = 1, 2, 3
-SURE_ABOVE = 0.7
+#: It is sure if its sighting has this margin.
+SURE_MARGIN = 0.2
 #: For this many frames, the short mean of its speed is better than the long one.
 YOUNG = 10
 #: The share of its drift that an unseen target keeps from frame to frame.
@@ -49,10 +50,10 @@ class Track:
 
     @property
     def state(self) -> State:
-        target, pose = self.target, self.pose
+        pose, (_, velocity, _, confidence, found) = self.pose, self.target.state
         if self.record and not self.record.credible:
-            return State(pose.box, target.course.velocity, pose.angle, 0.0, False)
-        return State(pose.box, target.course.velocity, pose.angle, target.confidence, target.found)
+            confidence, found = 0.0, False
+        return State(pose.box, velocity, pose.angle, confidence, found)
 
     def shown(self, pose: Pose) -> Pose:
         """Where detections say that the object is, when its model is at `pose`."""
@@ -78,7 +79,7 @@ class Track:
         self.shaded = shaded
         if target.found:
             self.seen, self.unseen = self.seen + 1, 0
-            self.need = SURE if target.confidence >= SURE_ABOVE else DOUBTFUL
+            self.need = SURE if target.margin >= SURE_MARGIN else DOUBTFUL
             if self.seen < YOUNG:
                 target.course.drift = target.course.velocity
         else:

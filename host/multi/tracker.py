@@ -7,11 +7,10 @@ from typing import Any
 
 from edgetrack.backend import Backend
 from edgetrack.checks import Frame
-from edgetrack.engine import together
 from edgetrack.multi.budget import check_budget, share
 from edgetrack.multi.detections import Detection, check_detections
-from edgetrack.multi.gating import occupancy
 from edgetrack.multi.lifecycle import CONFIRM, Lifecycle, has_ended
+from edgetrack.multi.observing import observe_all
 from edgetrack.multi.peaks import settle_all
 from edgetrack.multi.track import Track
 from edgetrack.owner import EngineOwner
@@ -46,7 +45,7 @@ class MultiTracker(EngineOwner):
         self._last_id = 0
         self._frames = 0
         self._lifecycle = Lifecycle()
-        super().__init__(Settings(model, search, profile, bool(rotation)), backend)
+        super().__init__(Settings(model, search, profile, bool(rotation), alone=False), backend)
 
     @property
     def states(self) -> dict[int, State]:
@@ -93,13 +92,7 @@ class MultiTracker(EngineOwner):
         self._frames += 1
         tracks = self._tracks
         shares = share(tracks, self._budget, self._frames)
-        in_sight = [track.target.pose for track in tracks if not track.unseen]
-        taken = occupancy(in_sight) if len(in_sight) < len(tracks) else None
-        jobs = [
-            track.target.observe(frame, windows, taken if track.unseen else None)
-            for track, windows in zip(tracks, shares)
-        ]
-        settle_all(frame, self._frames, tracks, self._engine.run(frame, together(jobs)))
+        settle_all(frame, self._frames, tracks, self._engine.run(frame, observe_all(frame, tracks, shares)))
         if detected is not None:
             self._detect(frame, detected)
         return self.states

@@ -1,0 +1,75 @@
+"""Frames in which a target that is doing well is only glanced at."""
+
+import cv2
+import pytest
+from crowds import row, scene, started
+from scenes import BACKGROUND, START, follows, frame_at, render, true_box
+
+from edgetrack import Tracker
+from edgetrack.commands import COMMAND_BYTES
+from edgetrack.sw_model.backend import SoftwareBackend
+
+GLANCE_COMMANDS = 5
+
+
+class Tally(SoftwareBackend):
+    commands = 0
+
+    def run(self, frame, commands, arena, result_words):
+        self.commands += len(commands) // COMMAND_BYTES
+        return super().run(frame, commands, arena, result_words)
+
+
+def about_to_glance(profile):
+    """A tracker, and the index of its next frame."""
+    tracker = Tracker(profile=profile)
+    tracker.init(frame_at(0), START)
+    for index in range(1, 40):
+        if index > 10 and tracker._target.glance:
+            return tracker, index
+        tracker.update(frame_at(index))
+    raise AssertionError("a steady target was never glanced at")
+
+
+@pytest.mark.parametrize(("profile", "least"), [("balanced", 15), ("fast", 36)])
+def test_a_steady_target_is_followed_through_its_glances(profile, least):
+    tracker, glances = Tracker(profile=profile, backend=(tally := Tally())), 0
+    tracker.init(frame_at(0), START)
+    for index in range(1, 61):
+        tally.commands = 0
+        tracker.update(frame_at(index))
+        glances += tally.commands == GLANCE_COMMANDS
+        assert follows(tracker.state, true_box(index)) and tracker.state.confidence > 0.5
+    assert glances >= least
+
+
+@pytest.mark.parametrize("profile", ["balanced", "fast"])
+def test_a_target_that_vanishes_is_missed_in_that_frame(profile):
+    tracker, _ = about_to_glance(profile)
+    assert not tracker.update(BACKGROUND)[0]
+
+
+@pytest.mark.parametrize("profile", ["balanced", "fast"])
+@pytest.mark.parametrize("jump", [12, 20, 50])
+def test_a_target_that_jumps_is_found_in_that_frame(profile, jump):
+    tracker, index = about_to_glance(profile)
+    x, y, width, height = true_box(index)
+    tracker.update(render((x + jump, y, width, height)))
+    assert follows(tracker.state, (x + jump, y, width, height))
+
+
+@pytest.mark.parametrize("code", [cv2.COLOR_BGR2BGRA, cv2.COLOR_BGR2GRAY])
+def test_commands_prepared_for_one_kind_of_frame_are_not_used_on_another(code):
+    tracker, index = about_to_glance("fast")
+    tracker.update(cv2.cvtColor(frame_at(index), code))
+    assert follows(tracker.state, true_box(index))
+
+
+def test_settled_targets_take_their_full_looks_in_turn():
+    many, work = started(row(0, 16), backend=(tally := Tally())), []
+    for index in range(1, 45):
+        tally.commands = 0
+        states = many.update(scene(row(index, 16)))
+        assert all(map(follows, states.values(), row(index, 16)))
+        work.append(tally.commands)
+    assert max(work[20:]) < work[0] * 0.75 and sum(work[20:]) < 24 * 16 * 2 * GLANCE_COMMANDS

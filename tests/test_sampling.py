@@ -1,0 +1,59 @@
+"""Windows become commands that the kernel accepts, and that sample the right place."""
+
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgetrack import commands
+from edgetrack.commands import kernel as k
+from edgetrack.geometry import Pose
+from edgetrack.sampling import sample_window
+from edgetrack.sw_model.backend import SoftwareBackend
+
+sides, shares = st.integers(4, 1500), st.floats(0, 1)
+
+
+@given(sides, sides, st.sampled_from([1, 3, 4]), st.tuples(shares, shares, shares, shares), st.data())
+def test_the_patch_covers_the_window_and_stays_in_the_frame(rows, cols, depth, place, data):
+    frame = np.zeros((rows, cols, depth), np.uint8)
+    pose = Pose(place[0] * cols, place[1] * rows, 4 + place[2] * cols, 4 + place[3] * rows)
+    grid = data.draw(st.tuples(*2 * [st.integers(k.GRID_MIN, k.GRID_SIDE)]))
+    taps = data.draw(st.tuples(*2 * [st.integers(1, k.MAX_TAPS)]))
+    window = sample_window(frame.shape, pose, (6, 6), grid, 1.0, taps)
+    backend = SoftwareBackend()
+    backend.run(frame, window, backend.allocate(1), 0)
+
+    fetch, sample = struct.iter_unpack(f"<{k.COMMAND_FIELDS}i", window)
+    stride, gap = fetch[k.FETCH_COL_STEP] // depth, fetch[k.FETCH_TAP_COL_STEP] // depth
+    left, block = fetch[k.FETCH_BASE] // depth % cols, (fetch[k.FETCH_TAPS_X] - 1) * gap + 1
+    centre, step = sample[k.SAMPLE_X] / k.PIXEL_ONE, sample[k.SAMPLE_ACROSS_X] / k.PIXEL_ONE
+    assert left + block / 2 + centre * stride == pytest.approx(pose.x, abs=stride / k.PIXEL_ONE)
+    assert step * stride == pytest.approx(pose.width / (6 * k.CELL_PIXELS), abs=stride / k.PIXEL_ONE)
+    half, last = step * (k.CELL_PIXELS * grid[0] + 1) / 2, fetch[k.FETCH_COLS] - 1
+    right = left + last * stride + block
+    assert right <= cols
+    assert centre - half > -0.05 or left == 0
+    assert centre + half < last + 0.05 or right + stride > cols
+
+
+def test_a_stencil_fills_only_the_named_fields():
+    cut, fill = commands.stencil("load_cells cols rows")
+    head, tail = cut(commands.load_cells(address=7, cols=0, rows=0))
+    assert fill(head, 12, 9, tail) == commands.load_cells(address=7, cols=12, rows=9)
+
+
+def test_a_picker_reads_across_reports():
+    results = np.arange(3 * k.REPORT_FIELDS, dtype="<i4").tobytes()
+    picked = commands.picker("peak y score", "fit luma")(results, commands.REPORT_BYTES)
+    assert picked == tuple(
+        k.REPORT_FIELDS + at for at in (k.PEAK_Y, k.PEAK_SCORE, k.REPORT_FIELDS + k.FIT_LUMA)
+    )
+
+
+@pytest.mark.parametrize("spec", ["peak y x", "peak size"])
+def test_fields_that_are_unknown_or_out_of_order_are_refused(spec):
+    with pytest.raises(ValueError, match="the fields of peak are"):
+        commands.picker(spec)
