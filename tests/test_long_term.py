@@ -106,8 +106,10 @@ def test_a_sudden_jump_is_found_in_the_same_frame():
     assert follows_all((render(box), box) for box in boxes)
 
 
-def test_growth_of_five_percent_a_frame():
-    sides = np.rint(32 * 1.05 ** np.arange(30))
+@pytest.mark.parametrize(("first", "rate"), [(32, 1.05), (140, 1 / 1.05)])
+@pytest.mark.parametrize("wait", [0, 21])
+def test_a_change_of_size_of_five_percent_a_frame(first, rate, wait):
+    sides = np.rint(first * rate ** np.arange(-wait, 30).clip(0))
     boxes = [(320 - side // 2, 240 - side // 2, side, side) for side in sides]
     run, _ = play((render(box, cv2.resize(TARGET, (200, 200))), box) for box in boxes)
     assert run.found.all() and run.overlap.min() > 0.6

@@ -22,17 +22,20 @@ COSINE_WEIGHT = 0.4
 ANCHORED, ANCHORED_SVM = 0.7, 0.25
 #: Without that anchor boxes slowly shrink onto their most stable part; this many steps offset it.
 GROWTH = 0.04
-#: While the size keeps outrunning the probes, steps grow by this a frame, up to this many times. That needs the
-#: first picture to match this well, or it would hurry a drift along.
-HASTE, MOST_HASTE, HASTY_ABOVE = 1.2, 3.5, 0.72
-#: The size is changing above this haste, or if it is off by a whole step, or by most of one twice in a row.
-CHANGING = 1.2
+#: A size that outruns the probes is changing, and the next ones take this many steps.
+WIDE = 3.0
 
 _read_first, _read_probe = commands.picker(LIKENESS), commands.picker("fit score", LIKENESS)
 _PAIR_BYTES = 4 * REPORT_BYTES
 _LEAST_FIT = kernel.SCORE_ONE // 40
-_SCALE_PROBES = [probe(ratio(step), ratio(step)) for step in (-SCALE_STEP, SCALE_STEP)]
-_ASPECT_PROBES = [probe(ratio(step), ratio(-step)) for step in (-ASPECT_STEP, ASPECT_STEP)]
+
+
+def _pair(across: float, down: float) -> tuple[bytes, ...]:
+    return probe(ratio(-across), ratio(-down)), probe(ratio(across), ratio(down))
+
+
+_SCALE_PROBES, _WIDE_PROBES = (_pair(step, step) for step in (SCALE_STEP, WIDE * SCALE_STEP))
+_ASPECT_PROBES = _pair(ASPECT_STEP, -ASPECT_STEP)
 
 
 class LatentShape:
@@ -40,11 +43,12 @@ class LatentShape:
         self.cells = cells
         self.first_aspect = pose.width / pose.height
         self.is_changing, self.is_anchored = False, True
-        self.last_scale, self.haste = 0.0, 1.0
 
     def commands(self, pose: Pose, kinds: int, load_filter: bytes, pictures: Pictures) -> tuple[bytes, int]:
         """To follow a probe of the peak itself; and the number of their reports."""
-        probes = (_SCALE_PROBES if kinds & SCALE else []) + (_ASPECT_PROBES if kinds & ASPECT else [])
+        probes = (_WIDE_PROBES if self.is_changing else _SCALE_PROBES) if kinds & SCALE else ()
+        if kinds & ASPECT:
+            probes += _ASPECT_PROBES
         if kinds & TURN:
             probes += turn_probes(pose, self.cells)
         compare = pictures.compare_first if self.is_anchored else pictures.recent.compare
@@ -67,18 +71,16 @@ class LatentShape:
         scale = aspect = turn = 0.0
         if kinds & SCALE:
             scale, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES
-            is_outrun = first > HASTY_ABOVE and scale * self.last_scale == 1.0
-            self.haste = min(self.haste + HASTE, MOST_HASTE) if is_outrun else 0.5 + 0.5 * self.haste
-            self.is_changing = scale * (scale + self.last_scale) >= 1.0 or self.haste > CHANGING
-            self.last_scale = scale
-            scale *= SCALE_RATE * self.haste
+            if self.is_changing:
+                scale *= WIDE
+            self.is_changing = abs(scale) >= 1.0
         if kinds & ASPECT:
             aspect, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES
             now, at_first = pose.width / pose.height, self.first_aspect
             aspect = ASPECT_RATE * aspect + ASPECT_PULL * (at_first - now) / (at_first + now)
         if kinds & TURN:
             turn = TURN_RATE * _best_step(results, at, same, unit, energy)
-        return deformed(pose, scale if self.is_anchored else scale + GROWTH, aspect, turn)
+        return deformed(pose, SCALE_RATE * scale + (0.0 if self.is_anchored else GROWTH), aspect, turn)
 
 
 def _best_step(results: bytes, at: int, same: float, unit: float, energy: int) -> float:

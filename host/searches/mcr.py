@@ -44,5 +44,5 @@ class Mcr:
         return sighting
 
     def after_glance(self, trust: float, budget: float) -> None:
-        """A glance at this frame has failed, with this share of the usual score. It counts as a small window."""
+        """A glance has just failed, with this share of the usual score. It counts as the small window."""
         self.reach = FULL_REACH if trust < self.sure and budget >= 1 else self.near_reach
