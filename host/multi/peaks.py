@@ -1,6 +1,6 @@
 """Decides which target each appearance peak belongs to, and which targets may learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from edgetrack.checks import Frame
@@ -43,16 +43,17 @@ def settle_all(frame: Frame, number: int, tracks: Sequence[Track], seen: Sequenc
         elif track.target.glance is None and separation(track.target.expected, seen[index].pose) > JUMP:
             track.need = DOUBTFUL
             unclear.add(index)
+    clear: Iterable[tuple[Track, Seen]] = zip(tracks, seen)
     if unclear:
         sightings = [each.sighting if isinstance(each, Glance) else each for each in seen]
         _settle_unclear(frame, tracks, sightings, pairs, unclear)
-    for index, track in enumerate(tracks):
-        if index not in unclear:
-            if isinstance(best := seen[index], Glance):
-                track.target.keep_up(frame, best)
-                track.seen += 1
-            else:
-                track.follow(frame, best)
+        clear = [pair for index, pair in enumerate(clear) if index not in unclear]
+    for track, best in clear:
+        if isinstance(best, Glance):
+            track.target.keep_up(frame, best)
+            track.seen += 1
+        else:
+            track.follow(frame, best)
     # Colours change slowly, so the targets that are on their own take turns, and most calm ones pass.
     for index in range(number % ALONE_EVERY, len(tracks), ALONE_EVERY):
         if index not in unclear and tracks[index].need == SURE and not isinstance(seen[index], Glance):
