@@ -5,12 +5,16 @@ from math import sqrt
 import numpy as np
 
 from edgetrack.checks import Frame
-from edgetrack.geometry import Pose
+from edgetrack.geometry import Pose, separation
 
 #: Pixels a side that are compared.
 SIDE = 24
 #: A mean difference between frames of more grey levels than this is not noise.
 MOST_NOISE = 7
+#: In box sizes: how far a still target's peak may lie from its box, and may wander with no pixels compared.
+WITHIN, WANDER = 0.08, 0.01
+#: The first comparisons say little, since they have no earlier frames to tell change from noise.
+PROVEN_AFTER = 3
 
 
 class Stillness:
@@ -22,10 +26,23 @@ class Stillness:
             for start, size in ((y, height), (x, width))
         ]
         self.first = self.previous = self._pixels(frame)
-        self.noise = 0
+        self.noise = self.comparisons = 0
+        #: The box, and the peak at the last comparison.
+        self.pose = self.seen = pose
 
-    def holds(self, frame: Frame) -> bool:
-        """Whether `frame` differs from the first by no more than it does from the one before."""
+    @property
+    def is_proven(self) -> bool:
+        return self.comparisons >= PROVEN_AFTER
+
+    def is_unmoved(self, seen: Pose) -> bool:
+        """Whether a peak at `seen` is reason enough to take the target as still."""
+        return self.comparisons >= PROVEN_AFTER and separation(self.seen, seen) < WANDER
+
+    def holds(self, frame: Frame, seen: Pose) -> bool:
+        """Whether `seen` is near, and `frame` differs from the first by no more than from the one before."""
+        if separation(self.pose, seen) >= WITHIN:
+            return False
+        self.seen, self.comparisons = seen, self.comparisons + 1
         pixels = self._pixels(frame)
         if pixels.shape != self.first.shape or not pixels.size:
             return False

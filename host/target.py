@@ -24,8 +24,8 @@ BUDGET = 3.0
 METER_BELOW, SEARCH_BELOW = 0.7, 0.45
 #: Learnt frames between checks of the light, and of whether the target has come to rest.
 CHECK_EVERY = 16
-#: A target may be at rest if it drifts by less than this many box sizes a frame, and is seen within this.
-RESTING_DRIFT, RESTING_WITHIN = 0.002, 0.08
+#: A target may be at rest if it drifts by less than this many box sizes a frame.
+RESTING_DRIFT = 0.002
 #: A sighting that falls short by less than this margin still says where to look next.
 NEARLY = -0.2
 #: The share of the way to its sighting that dead reckoning goes during a contest.
@@ -150,6 +150,8 @@ class Target:
             self._miss(sighting if margin > NEARLY else None)
             return
         if self.stillness and self._is_still(frame, self.stillness, sighting.pose):
+            if self.stillness.is_proven:
+                self._prepare_glance(frame, sighting.score / self.usual, True)
             return
 
         pose = self._allowed(frame, sighting.pose)
@@ -172,30 +174,34 @@ class Target:
         glance.frames_left -= 1
         if not glance.frames_left:
             self.glance = None
-        if self.stillness is None or not self._is_still(frame, self.stillness, glance.pose):
-            self.course.record(self.pose, glance.pose, 1.0)
-            self.pose = glance.pose
+        seen, stillness = glance.pose, self.stillness
+        if stillness is None or not (stillness.is_unmoved(seen) or self._is_still(frame, stillness, seen)):
+            self.course.record(self.pose, seen, 1.0)
+            self.pose = seen
 
     def _learn(self, frame: Frame, sighting: Sighting) -> None:
-        model, search, standard, pose, score = (
-            self.model,
-            self.search,
-            self.standard,
-            self.pose,
-            sighting.score,
-        )
-        trust = score / standard.usual
-        self.needed = needed = trust - self.margin
-        standard.learn(score)
-        model.learn(sighting, trust)
+        standard, pose = self.standard, self.pose
+        trust = sighting.score / standard.usual
+        standard.learn(sighting.score)
+        self.model.learn(sighting, trust)
         if standard.frames % CHECK_EVERY == 0:
-            model.exposure.keep(frame)
+            self.model.exposure.keep(frame)
             if separation(pose, pose.moved(*self.course.drift)) < RESTING_DRIFT:
                 self.stillness = Stillness(frame, pose)
-        if isinstance(model, LatentSvm) and model.pace.rest and not model.turn and isinstance(search, Mcr):
-            least = max(search.glanced, needed) * standard.usual
-            if score > least and not self.rivals.known:
-                self.glance = Glance(frame.shape, model, pose, search.near_reach, least)
+        self._prepare_glance(frame, trust, False)
+
+    def _prepare_glance(self, frame: Frame, trust: float, is_still: bool) -> None:
+        """For the frames in which the default model has nothing to learn or probe, if all is well."""
+        model, search = self.model, self.search
+        if not (isinstance(model, LatentSvm) and isinstance(search, Mcr)):
+            return
+        if is_still:
+            model.pace.advance(is_calm=True, is_settled=True)
+        if model.pace.rest and not model.turn and not self.rivals.known:
+            self.needed = trust - self.margin
+            least = max(search.glanced, self.needed)
+            if trust > least:
+                self.glance = Glance(frame.shape, model, self.pose, search.near_reach, least * self.usual)
 
     def _search(
         self, frame: Frame, nearby: Sighting, is_missing: bool, budget: float, taken: Taken | None
@@ -218,7 +224,7 @@ class Target:
         return (yield from self.recovery.search(frame, model, nearby, usual, count, is_taken))
 
     def _is_still(self, frame: Frame, stillness: Stillness, seen: Pose) -> bool:
-        if separation(self.pose, seen) < RESTING_WITHIN and stillness.holds(frame):
+        if stillness.holds(frame, seen):
             self.course, self.missed = Course(), 0
         else:
             self.stillness = None

@@ -3,6 +3,7 @@
 import cv2
 import pytest
 from crowds import row, scene, started
+from scenarios import noisy
 from scenes import BACKGROUND, START, follows, frame_at, render, true_box
 
 from edgetrack import Tracker
@@ -73,3 +74,17 @@ def test_settled_targets_take_their_full_looks_in_turn():
         assert all(map(follows, states.values(), row(index, 16)))
         work.append(tally.commands)
     assert max(work[20:]) < work[0] * 0.75 and sum(work[20:]) < 24 * 16 * 2 * GLANCE_COMMANDS
+
+
+def test_a_still_target_is_glanced_at_until_it_creeps():
+    many = started([START], backend=(tally := Tally()))
+    first, glances = many.states[1].box, 0
+    for index in range(40):
+        tally.commands = 0
+        assert many.update(noisy(scene([START]), index))[1].box == first
+        glances += tally.commands == GLANCE_COMMANDS
+    assert glances > 25
+    x, y, *size = START
+    for index in range(1, 30):
+        box = (x + index // 2, y, *size)
+        assert many.update(noisy(scene([box]), index))[1].box[0] == pytest.approx(box[0], abs=2)
