@@ -5,12 +5,11 @@ python benchmarks/choices.py DATA/single
 
 import argparse
 import itertools
-from pathlib import Path
 
-import cv2
+from clips import parse
 from tqdm import tqdm
 
-from edgetrack.evaluation import datasets, metrics, otb
+from edgetrack.evaluation import metrics, otb
 from edgetrack.models import MODELS
 from edgetrack.searches import SEARCHES
 from edgetrack.settings import Settings
@@ -18,11 +17,9 @@ from edgetrack.settings import Settings
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--peers", nargs="*", default=["KCF"], help="OpenCV's trackers (KCF)")
     parser.add_argument("--all", action="store_true", help="every pair, not only those with one default")
-    args = parser.parse_args()
-    cv2.setNumThreads(1)
+    clips, args = parse(parser)
     default = Settings()
     trackers = {
         f"`{model}` | `{search}`": (otb.OURS, {"model": model, "search": search})
@@ -30,8 +27,7 @@ def main() -> None:
         if args.all or model == default.model or search == default.search
     } | {f"OpenCV {peer} |": (peer, {}) for peer in args.peers}
     runs: dict[str, list[metrics.Run]] = {label: [] for label in trackers}
-    folders = datasets.find_sequences(args.folders)["single"]
-    for clip in tqdm([clip for folder in folders for clip in otb.clips_in(folder)], disable=None):
+    for clip in tqdm(clips, disable=None):
         for label, (name, options) in trackers.items():
             runs[label].append(otb.run(*clip.load(), name, options))
     print("| Model | Search | AUC | Precision | Long-term F | ms |\n|---|---|---|---|---|---|")

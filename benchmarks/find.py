@@ -9,15 +9,14 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
+from clips import parse
 from tqdm import tqdm
 
 import edgetrack
 from edgetrack.checks import Box, Frame
-from edgetrack.evaluation import datasets, otb
 from edgetrack.finding import LEAST_PIXELS
 from edgetrack.geometry import Pose, overlap
 
@@ -57,12 +56,9 @@ FINDERS: dict[str, Callable[[Frame, Frame], Box | None]] = {"`edgetrack.find`": 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    folders = datasets.find_sequences(parser.parse_args().folders)["single"]
-    cv2.setNumThreads(1)
+    clips, _ = parse(argparse.ArgumentParser(description=__doc__))
     cases, firsts = [], []
-    for clip in tqdm([clip for folder in folders for clip in otb.clips_in(folder)], disable=None):
+    for clip in tqdm(clips, disable=None):
         video, truth = clip.load(max(LATER) + 1)
         frames = list(video)
         x, y, width, height = np.round(truth[0]).astype(int)

@@ -8,12 +8,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
+from clips import parse
 
 from edgetrack import Tracker
 from edgetrack.checks import Frame
-from edgetrack.evaluation import datasets, otb
 from edgetrack.evaluation.metrics import Floats, Run
 from edgetrack.scene import Scene
 from edgetrack.sw_model.cycles import CycleCounter, Timing
@@ -84,11 +83,8 @@ def searching_cost() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    folders = datasets.find_sequences(parser.parse_args().folders)["single"]
-    cv2.setNumThreads(1)
-    loaded = [clip.load(BEFORE + GONE + AFTER) for folder in folders for clip in otb.clips_in(folder)]
+    clips, _ = parse(argparse.ArgumentParser(description=__doc__))
+    loaded = [clip.load(BEFORE + GONE + AFTER) for clip in clips]
     videos = [(list(frames), truth) for frames, truth in loaded]
     real_videos(videos)
     real = [frames[0] for frames, _ in videos]

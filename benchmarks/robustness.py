@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
+from clips import parse
 from tqdm import tqdm
 
 from edgetrack.checks import MIN_TARGET_SIDE, Frame
-from edgetrack.evaluation import datasets, metrics, otb
+from edgetrack.evaluation import metrics, otb
 from edgetrack.evaluation.metrics import Floats
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -54,20 +55,24 @@ def starts(frames: list[Frame], truth: Floats) -> Iterator[tuple[str, Pass]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    folders = datasets.find_sequences(parser.parse_args().folders)["single"]
-    cv2.setNumThreads(1)
+    clips, _ = parse(argparse.ArgumentParser(description=__doc__))
     runs: list[dict[str, list[metrics.Run]]] = [defaultdict(list), defaultdict(list)]
-    for clip in tqdm([clip for folder in folders for clip in otb.clips_in(folder)], disable=None):
+    for clip in tqdm(clips, disable=None):
         decoded, truth = clip.load()
         frames = list(decoded)
         for group, passes in zip(runs, (starts, lights)):
             for name, video in passes(frames, truth):
                 group[name].append(otb.run(*video, otb.OURS, {}))
-    every_start = [run for group in runs[0].values() for run in group]
+    means = {
+        name: [run for group in runs[0].values() for run in group[part]]
+        for name, part in (
+            ("Mean of these starts", slice(None)),
+            ("On the first, third... video", slice(0, None, 2)),
+            ("On the others", slice(1, None, 2)),
+        )
+    }
     print("| | Success AUC | Precision |\n|---|---|---|")
-    for name, group in {**runs[0], "Mean of these starts": every_start, **runs[1]}.items():
+    for name, group in filter(lambda row: row[1], {**runs[0], **means, **runs[1]}.items()):
         figures = metrics.figures(group)
         print(f"| {name} | {figures['auc']:.3f} | {figures['precision']:.3f} |")
 

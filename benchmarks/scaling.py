@@ -9,12 +9,12 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import cv2
 import numpy as np
+from clips import parse
 from tqdm import tqdm
 
 from edgetrack import Tracker
-from edgetrack.evaluation import datasets, otb, speed
+from edgetrack.evaluation import otb, speed
 from edgetrack.models.latent_svm import LatentSvm
 from edgetrack.scene import Scene
 
@@ -80,12 +80,9 @@ def memory() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    folders = datasets.find_sequences(parser.parse_args().folders)["single"]
-    cv2.setNumThreads(1)
+    clips, _ = parse(argparse.ArgumentParser(description=__doc__))
     sizes()
-    still([clip for folder in folders[::2] for clip in otb.clips_in(folder)])
+    still(clips[::2])
     memory()
 
 

@@ -32,15 +32,12 @@ def run(args: argparse.Namespace) -> int:
     import json
     import sys
 
-    from edgetrack.evaluation import datasets, otb, peers, speed
+    from edgetrack.evaluation import datasets, peers, speed
     from edgetrack.scene import Scene
 
     videos: list[speed.Load]
     if args.folders:
-        folders = datasets.find_sequences(args.folders).get("single")
-        if not folders:
-            raise ValueError("bench needs OTB-style folders, with a groundtruth_rect.txt")
-        videos = [clip.load for folder in folders for clip in otb.clips_in(folder)]
+        videos = [clip.load for clip in datasets.find_clips(args.folders)]
     else:
         videos = [speed.scene_loader(Scene(args.size, args.target, args.frames or SCENE_FRAMES))]
     if args.board:

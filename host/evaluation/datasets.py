@@ -30,6 +30,14 @@ def find_sequences(folders: Iterable[Path]) -> dict[str, list[Path]]:
     return {kind: paths for kind, paths in kinds.items() if paths}
 
 
+def find_clips(folders: Iterable[Path]) -> list[otb.Clip]:
+    """The single targets in or under `folders`."""
+    single = find_sequences(folders).get("single")
+    if not single:
+        raise ValueError("this needs OTB-style folders, with a groundtruth_rect.txt")
+    return [clip for folder in single for clip in otb.clips_in(folder)]
+
+
 def _search(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
     kind = next((kind for kind, matches in LAYOUTS.items() if matches(folder)), None)
     if kind:
