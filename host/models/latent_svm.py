@@ -32,7 +32,7 @@ FIRST_ROUNDS = 4
 #: Pixels (across, down) that a sample may average. The first frame picks the fewest that keep this cosine.
 TAPS, FAITHFUL = ((2, 1), (2, 2), (4, 4), (8, 8)), 0.9
 #: A look that a blur this wide changes beyond this cosine would not survive a move of one pixel unblurred.
-BLUR, GRAINY = 3, 0.68
+BLUR, GRAINY = 3, 0.6
 #: The strict score is this much of the SVM's plus this much of the cosine, less this.
 STRICT_SVM, STRICT_COSINE, STRICT_BIAS = 0.5, 1.05, 0.4
 #: The surroundings alone can score well, so only the strict score counts once the cosine falls to this
