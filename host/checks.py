@@ -16,6 +16,12 @@ MIN_TARGET_SIDE = 4
 
 def check_frame(frame: Any, name: str = "frame") -> Frame:
     """`frame` as a C-contiguous grey, BGR or BGRA array; copied only if it is a strided view."""
+    view = check_view(frame, name)
+    return view if view.flags.c_contiguous else np.ascontiguousarray(view)
+
+
+def check_view(frame: Any, name: str = "frame") -> Frame:
+    """`frame` itself, if it is a grey, BGR or BGRA array, with any strides."""
     if not isinstance(frame, np.ndarray):
         hint = "; the video has ended or could not be read" if frame is None else ""
         raise TypeError(f"{name} must be a numpy array, not {type(frame).__name__}{hint}")
@@ -30,7 +36,7 @@ def check_frame(frame: Any, name: str = "frame") -> Frame:
         raise ValueError(
             f"{name} is {shape[1]}x{shape[0]}; each side must be {MIN_TARGET_SIDE} to {MAX_FRAME_SIDE} pixels"
         )
-    return frame if frame.flags.c_contiguous else np.ascontiguousarray(frame)
+    return frame
 
 
 def check_box(box: Iterable[float], frame: Frame) -> Box:

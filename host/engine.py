@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from edgetrack.backend import Backend
 from edgetrack.checks import Frame
+from edgetrack.sw_model.views import gather
 
 T = TypeVar("T")
 
@@ -56,6 +57,8 @@ class Engine:
 
     def start(self, frame: Frame, commands: bytes, words: int) -> bytes:
         """The results of one list of commands, which write so many words."""
+        if not frame.flags.c_contiguous:
+            frame, commands = gather(frame, commands)
         return self.backend.run(frame, commands, self.arena, words)
 
     def run(self, frame: Frame, job: Job[T]) -> T:
@@ -63,7 +66,7 @@ class Engine:
         try:
             commands, words = next(job)
             while True:
-                commands, words = job.send(self.backend.run(frame, commands, self.arena, words))
+                commands, words = job.send(self.start(frame, commands, words))
         except StopIteration as stop:
             outcome: T = stop.value
             return outcome

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from edgetrack.backend import Backend
 from edgetrack.backends import open_backend
-from edgetrack.checks import Frame, check_box, check_frame
+from edgetrack.checks import Frame, check_box, check_view
 from edgetrack.engine import Engine, together
 from edgetrack.geometry import Pose
 from edgetrack.models import MODELS
@@ -72,7 +72,7 @@ class EngineOwner(ABC):
 
     def _next_frame(self, frame: Any, call: str) -> Frame:
         """`frame`, checked as a later frame of the video that the targets are in."""
-        checked = check_frame(frame)
+        checked = check_view(frame)
         if checked.shape[:2] != self._frame_size or self._engine.closed:
             self._check_open(call)
             if self._addresses():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from edgetrack.backend import Backend
-from edgetrack.checks import Frame, check_frame
+from edgetrack.checks import Frame, check_view
 from edgetrack.commands import REPORT_WORDS
 from edgetrack.owner import EngineOwner
 from edgetrack.settings import Settings
@@ -46,7 +46,7 @@ class Tracker(EngineOwner):
         `frame` is BGR or grey uint8. If this raises, the tracker is as it was.
         """
         self._check_open("init")
-        frame = check_frame(frame)
+        frame = check_view(frame)
         self._target, self._frame_size = self._learn(frame, box), frame.shape[:2]
 
     def update(self, frame: Frame) -> tuple[bool, tuple[int, int, int, int]]:

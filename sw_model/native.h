@@ -58,6 +58,18 @@ const et_variant *et_fabric_variant(void);
 int64_t et_stage(const void *frame, uint32_t frame_bytes, const void *commands, uint32_t command_count,
                  int line_bytes, int32_t *buffer);
 
+/* A numpy view of a frame. Its strides are in bytes, and may be negative. */
+typedef struct {
+    const uint8_t *first;
+    int rows, cols, depth;
+    intptr_t row_stride, col_stride, channel_stride;
+} et_view;
+
+/* Takes `commands` as meant for a contiguous copy of `view`, and returns the bytes of the taps that they
+ * read; INT64_MAX if one is invalid. Unless `pixels` is NULL, it gets those taps, and `commands` are made to
+ * read it. */
+int64_t et_gather(const et_view *view, int32_t *commands, uint32_t command_count, uint8_t *pixels);
+
 enum { MAX_LOOPS = 128 };
 
 /* What one labelled loop of the fabric's schedules has done. */

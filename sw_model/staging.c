@@ -1,5 +1,6 @@
-/* For the overlay backend: packs a command list, and just the frame rows that its FETCH commands read, into
- * one DMA buffer. It is C because numpy's set-up for each copy costs the board as much as the copy. */
+/* Packs just the pixels that a list's FETCH commands read: into the overlay's DMA buffer, or out of a view
+ * whose pixels are not in order. It is C because numpy's set-up for each copy costs as much as the copy. */
+#include <stddef.h>
 #include <string.h>
 
 #include "fetch.h"
@@ -14,26 +15,56 @@ static int32_t packed_span(const int32_t arg[COMMAND_FIELDS], int line_bytes)
                                        : arg[FETCH_COLS] * arg[FETCH_TAPS_X] * pixel_bytes(arg);
 }
 
-static void pack_taps(const uint8_t *row, const int32_t arg[COMMAND_FIELDS], uint8_t *packed)
+/* Where the bytes that a FETCH reads really lie. */
+typedef struct {
+    const uint8_t *first;
+    ptrdiff_t row_step, tap_row_step, col_step, tap_col_step, channel_step;
+} source;
+
+static source in_frame(const uint8_t *frame, const int32_t arg[COMMAND_FIELDS])
 {
-    for (int x = 0; x < arg[FETCH_COLS]; x++)
-        for (int tap = 0; tap < arg[FETCH_TAPS_X]; tap++)
-            for (int c = 0; c < pixel_bytes(arg); c++)
-                *packed++ = row[x * arg[FETCH_COL_STEP] + tap * arg[FETCH_TAP_COL_STEP] + c];
+    return (source){frame + arg[FETCH_BASE], arg[FETCH_ROW_STEP],     arg[FETCH_TAP_ROW_STEP],
+                    arg[FETCH_COL_STEP],     arg[FETCH_TAP_COL_STEP], 1};
+}
+
+static source in_view(const et_view *view, const int32_t arg[COMMAND_FIELDS])
+{
+    const int pitch = view->cols * view->depth;
+    const ptrdiff_t down = view->row_stride, across = view->col_stride;
+    return (source){view->first + arg[FETCH_BASE] / pitch * down +
+                        arg[FETCH_BASE] % pitch / view->depth * across,
+                    arg[FETCH_ROW_STEP] / pitch * down,
+                    arg[FETCH_TAP_ROW_STEP] / pitch * down,
+                    arg[FETCH_COL_STEP] / view->depth * across,
+                    arg[FETCH_TAP_COL_STEP] / view->depth * across,
+                    view->channel_stride};
+}
+
+static void pack_taps(const uint8_t *row, source from, const int32_t arg[COMMAND_FIELDS], uint8_t *packed)
+{
+    const int cols = arg[FETCH_COLS], taps = arg[FETCH_TAPS_X], is_colour = arg[FETCH_COLOUR];
+    for (int x = 0; x < cols; x++)
+        for (int tap = 0; tap < taps; tap++) {
+            const uint8_t *pixel = row + x * from.col_step + tap * from.tap_col_step;
+            *packed++ = pixel[0];
+            if (is_colour) {
+                *packed++ = pixel[from.channel_step];
+                *packed++ = pixel[2 * from.channel_step];
+            }
+        }
 }
 
 /* Copies what a FETCH reads to `pixels + base`, and rewrites it to read the same samples there. */
-static int32_t pack_fetch(const uint8_t *frame, int32_t arg[COMMAND_FIELDS], int line_bytes, uint8_t *pixels,
+static int32_t pack_fetch(source from, int32_t arg[COMMAND_FIELDS], int line_bytes, uint8_t *pixels,
                           int32_t base)
 {
     const int32_t span = packed_span(arg, line_bytes), taps_only = row_span(arg) > line_bytes;
     int32_t end = base;
     for (int y = 0; y < arg[FETCH_ROWS]; y++)
         for (int tap = 0; tap < arg[FETCH_TAPS_Y]; tap++, end += span) {
-            const uint8_t *row =
-                frame + arg[FETCH_BASE] + y * arg[FETCH_ROW_STEP] + tap * arg[FETCH_TAP_ROW_STEP];
+            const uint8_t *row = from.first + y * from.row_step + tap * from.tap_row_step;
             if (taps_only)
-                pack_taps(row, arg, pixels + end);
+                pack_taps(row, from, arg, pixels + end);
             else
                 memcpy(pixels + end, row, (size_t)span);
         }
@@ -74,7 +105,30 @@ int64_t et_stage(const void *frame, uint32_t frame_bytes, const void *commands, 
         int32_t base = 0;
         for (int32_t *arg = buffer; (uint8_t *)arg < pixels && !takes_whole_frame; arg += COMMAND_FIELDS)
             if (arg[FETCH_OP] == OP_FETCH)
-                base = pack_fetch(frame, arg, line_bytes, pixels, base);
+                base = pack_fetch(in_frame(frame, arg), arg, line_bytes, pixels, base);
     }
     return takes_whole_frame ? frame_bytes : size;
+}
+
+static int fits_view(const et_view *view, const int32_t arg[COMMAND_FIELDS])
+{
+    const int pitch = view->cols * view->depth;
+    return !fetch_fault(arg, (uint32_t)(view->rows * pitch)) && pixel_bytes(arg) <= view->depth &&
+           arg[FETCH_BASE] % pitch + row_span(arg) <= pitch;
+}
+
+int64_t et_gather(const et_view *view, int32_t *commands, uint32_t command_count, uint8_t *pixels)
+{
+    int64_t size = 0;
+    for (int32_t *arg = commands; arg < commands + (size_t)command_count * COMMAND_FIELDS;
+         arg += COMMAND_FIELDS) {
+        if (arg[FETCH_OP] != OP_FETCH)
+            continue;
+        if (!fits_view(view, arg))
+            return INT64_MAX;
+        if (pixels)
+            pack_fetch(in_view(view, arg), arg, 0, pixels, (int32_t)size);
+        size += arg[FETCH_ROWS] * arg[FETCH_TAPS_Y] * packed_span(arg, 0);
+    }
+    return size;
 }

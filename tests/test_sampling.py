@@ -12,6 +12,7 @@ from edgetrack.commands import kernel as k
 from edgetrack.geometry import Pose
 from edgetrack.sampling import sample_window
 from edgetrack.sw_model.backend import SoftwareBackend
+from edgetrack.sw_model.views import gather
 
 sides, shares = st.integers(4, 1500), st.floats(0, 1)
 
@@ -37,6 +38,38 @@ def test_the_patch_covers_the_window_and_stays_in_the_frame(rows, cols, depth, p
     assert right <= cols
     assert centre - half > -0.05 or left == 0
     assert centre + half < last + 0.05 or right + stride > cols
+
+
+def cells(frame, window):
+    backend = SoftwareBackend()
+    arena = backend.allocate(64 * k.CELL_WORDS)
+    backend.run(frame, window + commands.store_cells(address=0), arena, 0)
+    return arena.read(0, arena.words)
+
+
+steps = st.sampled_from([1, -1, 2, -3])
+
+
+@given(
+    st.sampled_from([(), (1,), (3,), (4,)]), steps, steps, st.booleans(), st.tuples(*4 * [shares]), st.data()
+)
+def test_a_view_gives_the_cells_of_its_copy(depth, down, across, is_turned, place, data):
+    view = np.random.default_rng(0).integers(0, 256, (500, 600, *depth), np.uint8)[3:, 5:][::down, ::across]
+    view = np.flip(view.swapaxes(0, 1), -1) if is_turned else view
+    rows, cols = view.shape[:2]
+    pose = Pose(place[0] * cols, place[1] * rows, 4 + place[2] * cols / 3, 4 + place[3] * rows / 3)
+    taps = data.draw(st.tuples(*2 * [st.integers(1, 3)]))
+    window = sample_window(view.shape, pose, (6, 6), (8, 8), 1.0, taps)
+    pixels, rewritten = gather(view, window)
+    assert cells(pixels, rewritten) == cells(view.copy(), window)
+    assert pixels.size <= 3 * 9 * 52 * 52
+
+
+def test_a_fetch_that_leaves_a_view_is_left_for_the_kernel_to_refuse():
+    view = np.zeros((400, 400, 3), np.uint8)[::2]
+    window = sample_window((400, 400, 3), Pose(200, 380, 20, 20), (6, 6), (8, 8), 1.0, (1, 1))
+    with pytest.raises(RuntimeError, match="FAULT_FRAME"):
+        cells(*gather(view, window))
 
 
 def test_a_stencil_fills_only_the_named_fields():

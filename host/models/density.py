@@ -96,7 +96,7 @@ class Density:
 
     def start(self, frame: Frame, pose: Pose) -> Job[float]:
         yield from ()
-        kernels = variant()
+        kernels, frame = variant(), np.ascontiguousarray(frame)
         gain = first_gain(sample(kernels, frame, pose, 2 * SIDE, 1.0)[1], 4 * SIDE * SIDE)
         self.patch, _ = sample(kernels, frame, pose, SIDE, gain)
         self.exposure = Exposure(frame, gain)
@@ -107,7 +107,7 @@ class Density:
 
     def look(self, frame: Frame, windows: Sequence[Window]) -> Job[list[Sighting]]:
         yield from ()
-        kernels = variant()
+        kernels, frame = variant(), np.ascontiguousarray(frame)
         return [self._sight(kernels, frame, window) for window in windows]
 
     def learn(self, sighting: Sighting, trust: float) -> None:
