@@ -6,6 +6,7 @@ from edgetrack.checks import MIN_TARGET_SIDE, Frame
 from edgetrack.engine import Job
 from edgetrack.geometry import Pose, overlap, separation
 from edgetrack.models import Model
+from edgetrack.stirring import Stirring
 from edgetrack.sweep import Sweep
 from edgetrack.window import FULL_REACH, Sighting, Window
 
@@ -44,16 +45,20 @@ def _strict(sighting: Sighting) -> float:
 class Recovery:
     """Each candidate is a window. Good ones spawn closer looks; the rest give way to places not yet seen."""
 
-    def __init__(self, frame: Frame, model: Model, last_seen: Pose) -> None:
+    def __init__(self, frame: Frame, model: Model, last_seen: Pose, is_alone: bool) -> None:
         self.last_seen = last_seen
         self.sweep, self.sweeps = Sweep(frame, model.cells, last_seen), 0
+        # Among other targets, what moves is mostly they.
+        self.stirring = Stirring(frame) if is_alone else None
         self.recent: list[tuple[float, Pose]] = []
 
     def search(
         self, frame: Frame, model: Model, nearby: Sighting, usual: float, count: int, taken: Taken
     ) -> Job[Sighting | None]:
         """The target, if it is in `count` more full windows, or is the weak sighting `nearby` after all."""
-        windows = [Window(self._next_place(frame, model), FULL_REACH) for _ in range(count)]
+        places = self.stirring.places(frame, model.cells, self.last_seen, count // 2) if self.stirring else []
+        places += [self._next_place(frame, model) for _ in range(count - len(places))]
+        windows = [Window(place, FULL_REACH) for place in places]
         free = [seen for seen in (*(yield from model.look(frame, windows)), nearby) if not taken(seen.pose)]
         self.recent = [*self.recent, *((_strict(seen), seen.pose) for seen in free)][-RECENT:]
         best = max(free, key=_strict, default=None)

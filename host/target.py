@@ -220,7 +220,7 @@ class Target:
                 return elsewhere
         if not is_missing:
             return None
-        self.recovery = self.recovery or Recovery(frame, model, self.pose)
+        self.recovery = self.recovery or Recovery(frame, model, self.pose, self.settings.alone)
         return (yield from self.recovery.search(frame, model, nearby, usual, count, is_taken))
 
     def _is_still(self, frame: Frame, stillness: Stillness, seen: Pose) -> bool:

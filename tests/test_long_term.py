@@ -38,6 +38,13 @@ def test_it_returns_elsewhere_at_another_size_and_its_twin_is_left_alone(seed):
     assert ends_on_target(run)
 
 
+@pytest.mark.parametrize("place", [(560, 400), (40, 420), (600, 30)])
+def test_a_small_target_is_found_by_its_motion_long_before_a_sweep_would_reach_it(place):
+    picture, x, y = texture(14, 14, 2, grain=3), *place
+    boxes = [(60 + i, 60, 14, 14) for i in range(20)] + [None] * 3 + [(x - i, y, 14, 14) for i in range(8)]
+    assert play((render(box, picture) if box else BACKGROUND, box) for box in boxes)[0].overlap[-1] > 0.5
+
+
 def test_nothing_is_learnt_while_it_is_hidden():
     tracker = Tracker()
     tracker.init(frame_at(0), START)
