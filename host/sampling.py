@@ -130,6 +130,12 @@ def view_of(
     )
 
 
+def mirrored(view: View) -> View:
+    """With left and right swapped."""
+    across, down, across_x, across_y, down_x, down_y, cols, rows, fixed = view
+    return across, down, -across_x, -across_y, down_x, down_y, cols, rows, fixed
+
+
 def aim(view: View, x: float, y: float) -> bytes:
     """The commands for `view` centred on this pixel. At the frame's edge, the patch stays inside it."""
     across, down, across_x, across_y, down_x, down_y, cols, rows, (head, middle, tail) = view

@@ -9,6 +9,7 @@ from scenes import BACKGROUND, START, TARGET, follows, frame_at, render, true_bo
 
 from edgetrack import Tracker
 from edgetrack.geometry import Pose
+from edgetrack.models.keyframes import ANCHORS
 from edgetrack.models.linear_filter import FILTER_WORDS
 from edgetrack.models.pictures import PICTURES_WORDS
 from edgetrack.scene import texture
@@ -140,7 +141,7 @@ def test_key_frames_are_the_ones_that_the_svm_gets_wrong():
     keys = tracker._target.model.keys
     for frame, error in ((20, 0.05), (40, 0.3), (41, 0.9), (60, 0.8)):
         keys.offer(bytes([frame]), error, frame)
-    mild, severe = keys.keys[2:]
+    mild, severe = keys.keys[ANCHORS:]
     assert (mild.lesson, severe.lesson) == (bytes([40]), bytes([60]))
     draws = [keys.draw() for _ in range(1000)]
     assert draws.count(severe.lesson) > 1.4 * draws.count(mild.lesson) > 0

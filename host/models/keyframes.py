@@ -6,7 +6,7 @@ from edgetrack import commands
 from edgetrack.chance import Chance
 from edgetrack.commands import kernel
 
-ANCHORS, LATER = 2, 14
+ANCHORS, LATER = 3, 13
 #: Enough for a full window around a filter of any shape that the default model takes.
 SLOT_CELLS = 1024
 _SLOT_WORDS = SLOT_CELLS * kernel.CELL_WORDS

@@ -19,15 +19,16 @@ from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
 from edgetrack.models.pace import IDLE, Beat, Pace
 from edgetrack.models.pictures import LIKENESS, PICTURES_WORDS, Pictures, cosine
 from edgetrack.models.prober import SAME
-from edgetrack.sampling import View, aim, view_of
+from edgetrack.sampling import View, aim, mirrored, view_of
 from edgetrack.settings import Settings
 from edgetrack.window import FULL_REACH, Sighting, Window
 
 #: For each profile: the cells in the target's box, the most that one side may exceed the other before cells
 #: are stretched, and the cells of surroundings on each side that the SVM also sees.
 LAYOUTS = {"balanced": (40, 5, 2), "fast": (25, 2.2, 1)}
-#: Where the first frame is sampled, in cells: a second phase teaches the look that lies between two cells.
-FIRST_PHASES = ((0.0, 0.0), (0.5, 0.5))
+#: The lessons of the first frame: cells across and down, and whether it is mirrored. The mirror image keeps
+#: most targets' looks but swaps their surroundings, and the last lesson is the look between two cells.
+FIRST_LESSONS = ((0.0, 0.0, True), (0.0, 0.0, False), (0.5, 0.5, False))
 FIRST_ROUNDS = 4
 #: Pixels (across, down) that a sample may average. The first frame picks the fewest that keep this cosine.
 TAPS, FAITHFUL = ((2, 1), (2, 2), (4, 4), (8, 8)), 0.9
@@ -85,16 +86,17 @@ class LatentSvm:
     def start(self, frame: Frame, pose: Pose) -> Job[float]:
         yield from self._choose_gain(frame, pose)
         yield from self._choose_taps(frame, pose)
-        weights, window = self.filter, self._sample(frame, pose, FULL_REACH)
+        weights, view = self.filter, self._view(frame.shape, pose, FULL_REACH)
+        window = aim(view, pose.x, pose.y)
         parts, lessons = [window, self.colours.first_lesson], b""
-        for across, down in FIRST_PHASES:
-            shifted = pose.shifted(across / self.cells[0], down / self.cells[1])
-            parts += self._sample(frame, shifted, FULL_REACH), self.keys.store_spare
+        for across, down, is_mirrored in FIRST_LESSONS:
+            centre = pose.shifted(across / self.cells[0], down / self.cells[1])
+            parts += aim(mirrored(view) if is_mirrored else view, centre.x, centre.y), self.keys.store_spare
             x, y = int(-across * _OFFSET_ONE), int(-down * _OFFSET_ONE)
             lessons = self._lesson(FULL_REACH, weights.full_step, x, y) + lessons
             self.keys.keep(self._lesson(FULL_REACH, weights.first_step, x, y), 1.0)
         parts += weights.load, lessons * FIRST_ROUNDS, weights.store, window, SAME, self.pictures.take
-        steps = FIRST_ROUNDS * len(FIRST_PHASES)
+        steps = FIRST_ROUNDS * len(FIRST_LESSONS)
         results = yield b"".join(parts), (steps + 2) * REPORT_WORDS
         fit = commands.read_fit(results, steps * REPORT_BYTES).score
         # No later frame matches as well as the one that was learnt.
