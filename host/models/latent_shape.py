@@ -24,6 +24,7 @@ ANCHORED, ANCHORED_SVM = 0.7, 0.25
 GROWTH = 0.04
 #: A size that outruns the probes is changing, and the next ones take this many steps.
 WIDE = 3.0
+TREND_RATE = 0.3
 
 _read_first, _read_probe = commands.picker(LIKENESS), commands.picker("fit score", LIKENESS)
 _PAIR_BYTES = 4 * REPORT_BYTES
@@ -43,6 +44,8 @@ class LatentShape:
         self.cells = cells
         self.first_aspect = pose.width / pose.height
         self.is_changing, self.is_anchored = False, True
+        #: The running mean of the steps by which the size was off.
+        self.trend = 0.0
 
     def commands(self, pose: Pose, kinds: int, load_filter: bytes, pictures: Pictures) -> tuple[bytes, int]:
         """To follow a probe of the peak itself; and the number of their reports."""
@@ -73,6 +76,7 @@ class LatentShape:
             scale, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES
             if self.is_changing:
                 scale *= WIDE
+            self.trend += TREND_RATE * (scale - self.trend)
             self.is_changing = abs(scale) >= 1.0
         if kinds & ASPECT:
             aspect, at = _best_step(results, at, same, unit, energy), at + _PAIR_BYTES

@@ -42,10 +42,11 @@ ABRUPT = 0.45
 SCORE_RATE = 0.03
 #: Colours are learnt only if the peak has this share of the usual score.
 COLOUR_ABOVE = 0.5
-#: The target is calm above both this trust and this cosine, unless its size is changing.
-CALM_TRUST, CALM_COSINE = 0.85, 0.6
-#: Its look has settled if the lasting picture matches by this share of what the recent one does.
-SETTLED = 0.93
+#: The target is calm above this trust, unless its size is changing.
+CALM_TRUST = 0.8
+#: It has settled if the lasting picture matches by this share of what the recent one does, and the trend of
+#: its size is below this many probe steps.
+SETTLED, STEADY_SIZE = 0.9, 0.5
 
 _OFFSET_ONE = kernel.OFFSET_ONE
 _read_peak = commands.picker("peak x y score rival_x rival_y rival_score")
@@ -129,8 +130,8 @@ class LatentSvm:
         is_calm, is_settled = trust > CALM_TRUST, True
         if cosines:
             recent, lasting = cosines
-            is_calm = is_calm and recent > CALM_COSINE and not self.latent.is_changing
-            is_settled = lasting > SETTLED * recent
+            is_calm = is_calm and not self.latent.is_changing
+            is_settled = lasting > SETTLED * recent and abs(self.latent.trend) < STEADY_SIZE
             self.pictures.accept(recent, lasting, remembers)
         if trains:
             weights, keys = self.filter, self.keys

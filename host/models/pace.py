@@ -61,12 +61,12 @@ class Pace:
         return BEATS[self.profile][0][0]
 
     def advance(self, is_calm: bool, is_settled: bool) -> None:
-        """Count a frame that was learnt. A long rest takes two calm beats in a row."""
+        """Count a frame that was learnt."""
         self.clock = clock = self.clock + 1
         if self.rest and is_calm:
             self.rest -= 1
             return
-        self.level = level = BUSY if not is_calm else SETTLED if is_settled and self.level else CALM
+        self.level = level = BUSY if not is_calm else SETTLED if is_settled else CALM
         self.beats += not self.rest
         beats = BEATS[self.profile][is_calm]
         self.beat, self.rest = beats[self.beats % len(beats)], -clock % self.periods[level]

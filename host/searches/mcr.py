@@ -14,7 +14,7 @@ from edgetrack.window import EDGE, FULL_REACH, Sighting, Window
 TIGHT_REACH, NEAR_REACH = 2, 4
 #: For each profile: the shares of the usual score above which candidates stay near, they gather tightly,
 #: and a glance is enough.
-RULES = {"balanced": (0.7, 0.85, 0.85), "fast": (0.6, 0.7, 0.6)}
+RULES = {"balanced": (0.7, 0.85, 0.8), "fast": (0.6, 0.7, 0.6)}
 #: Looks between full windows, which find look-alikes and give training its distant negatives.
 FULL_EVERY = 11
 #: A target is steady if it is within this many box sizes of where it was expected.
