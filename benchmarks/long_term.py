@@ -59,6 +59,8 @@ def generated(backdrops: Sequence[Frame | None]) -> None:
     ):
         runs = [play(story(seed, speed, backdrop))[0] for speed in speeds for seed, backdrop in casts]
         share(f"{name}, target kept", list(map(ends_on_target, runs)))
+        if hidden := [bool(found) for run in runs for found in run.found[~run.visible]]:
+            share("  hidden frames called found", hidden)
     runs = [play(scenarios.hidden_beside_twin(*cast))[0] for cast in casts]
     share("Hidden beside a twin, which is never taken", [not run.found[~run.visible].any() for run in runs])
     share("  and found again, at 0.7 to 1.4 times the size", list(map(ends_on_target, runs)))

@@ -40,6 +40,7 @@ def look_inside(tracker: Tracker, frame: Frame) -> Insides:
         model: Any = target.model
         if not isinstance(model, LatentSvm):
             raise ValueError(f"look_inside needs the model 'latent-svm', not {target.settings.model!r}")
+        target.glance = None  # so that the frame gets a proper look
         look, seen = model.look, []
 
         def recording_look(frame: Frame, windows: Sequence[Window]) -> Job[list[Sighting]]:
@@ -50,15 +51,14 @@ def look_inside(tracker: Tracker, frame: Frame) -> Insides:
         vars(model)["look"] = recording_look
         twin.update(frame)
         (mapped,) = twin._engine.run(frame, look(frame, [Window(target.pose, FULL_REACH, mapped=True)]))
-        weights = twin._engine.arena.read(
-            target.address, kernel.FILTER_CELL_WORDS * model.shape[0] * model.shape[1]
-        )
+        shape = model.filter.shape
+        weights = twin._engine.arena.read(target.address, kernel.FILTER_CELL_WORDS * shape[0] * shape[1])
     assert mapped.maps is not None
-    grid = (model.shape[0] + 2 * FULL_REACH, model.shape[1] + 2 * FULL_REACH)
+    grid = model.filter.grid(FULL_REACH)
     return Insides(
         edges=_directions(_cells(frame, target.pose, model.cells, grid), "i1", grid),
         region=_span(target.pose, model.cells, grid),
-        template=_directions(weights, "<i2", model.shape),
+        template=_directions(weights, "<i2", shape),
         scores=mapped.maps[0],
         candidates=[
             (_span(s.window.pose, model.cells, (2 * s.window.reach + 1,) * 2), s.score) for s in seen

@@ -196,7 +196,7 @@ class Target:
         if not (isinstance(model, LatentSvm) and isinstance(search, Mcr)):
             return
         if is_still:
-            model.pace.advance(is_calm=True, is_settled=True)
+            model.hold()
         if model.pace.rest and not model.turn and not self.rivals.known:
             self.needed = trust - self.margin
             least = max(search.glanced, self.needed)

@@ -90,6 +90,16 @@ def slid_over(seed: int, speed: float, backdrop: Frame | None = None) -> Story:
         yield noisy(frame, index), None if abs(gap) <= 8 else (round(x), 200, SIDE, SIDE)
 
 
+def transformed(seed: int, frames: int) -> Story:
+    """A target, which is still for even seeds, fades into quite another texture over so many frames."""
+    background, before = _cast(seed, None)
+    after = texture(SIDE, SIDE, 3 * seed + 2)
+    for index in range(-30, frames + 30):
+        share, x = min(max(index / frames, 0), 1), 150 + seed % 2 * index
+        look = cv2.addWeighted(before, 1 - share, after, share, 0)
+        yield noisy(paste(background.copy(), look, x, 200), index + 30), (x, 200, SIDE, SIDE)
+
+
 def crossed(seed: int, speed: float, backdrop: Frame | None = None) -> Story:
     """An identical twin crosses in front of the target, head on or at right angles."""
     background, target = _cast(seed, backdrop)

@@ -27,6 +27,20 @@ def test_an_occluder_slides_over():
     assert np.mean(list(map(ends_on_target, runs))) >= 0.8
 
 
+@pytest.mark.parametrize("speed", [0.5, 2])
+@pytest.mark.parametrize("seed", [0, 1, 4, 5])
+def test_a_slow_occluder_is_not_called_the_target(seed, speed):
+    run, _ = play(scenarios.slid_over(seed, speed))
+    assert not run.found[~run.visible].any() and ends_on_target(run)
+
+
+@pytest.mark.parametrize("frames", [30, 200])
+@pytest.mark.parametrize("seed", [0, 1, 2, 3])
+def test_a_look_that_changes_all_over_is_learnt(seed, frames):
+    run, _ = play(scenarios.transformed(seed, frames))
+    assert run.found.all() and ends_on_target(run)
+
+
 def test_a_twin_crosses_in_front():
     runs = [play(scenarios.crossed(seed, speed))[0] for seed in range(5) for speed in (2, 3)]
     assert np.mean(list(map(ends_on_target, runs))) >= 0.8
@@ -53,7 +67,7 @@ def test_nothing_is_learnt_while_it_is_hidden():
         tracker.update(frame)
     model, arena = tracker._target.model, tracker._engine.arena
     # The idle halves of the pictures and the spare slot are scratch; the filter and the colours are not.
-    learnt = [(0, 3 * model.shape[0] * model.shape[1]), (FILTER_WORDS + PICTURES_WORDS, 1000)]
+    learnt = [(0, 3 * model.filter.shape[0] * model.filter.shape[1]), (FILTER_WORDS + PICTURES_WORDS, 1000)]
     before, keys = [arena.read(*span) for span in learnt], model.keys.keys
     assert not any(tracker.update(BACKGROUND)[0] for _ in range(30))
     assert [arena.read(*span) for span in learnt] == before and model.keys.keys == keys

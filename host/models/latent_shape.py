@@ -5,7 +5,7 @@ from math import sqrt
 from edgetrack import commands
 from edgetrack.commands import REPORT_BYTES, kernel
 from edgetrack.geometry import Pose
-from edgetrack.models.pictures import LIKENESS, Pictures, cosine
+from edgetrack.models.pictures import LIKENESS, Pictures, cosine, read_likeness
 from edgetrack.models.prober import probe, turn_probes
 from edgetrack.models.refining import ASPECT_STEP, SCALE_STEP, deformed, ratio, vertex
 
@@ -26,7 +26,7 @@ GROWTH = 0.04
 WIDE = 3.0
 TREND_RATE = 0.3
 
-_read_first, _read_probe = commands.picker(LIKENESS), commands.picker("fit score", LIKENESS)
+_read_probe = commands.picker("fit score", LIKENESS)
 _PAIR_BYTES = 4 * REPORT_BYTES
 _LEAST_FIT = kernel.SCORE_ONE // 40
 
@@ -65,7 +65,7 @@ class LatentShape:
 
         The peak itself has this `fit`, this `energy` in its cells, and this cosine with the `recent` picture.
         """
-        product, _, picture = _read_first(results, at)
+        product, _, picture = read_likeness(results, at)
         first = cosine(product, energy, picture)
         unit = (ANCHORED_SVM if self.is_anchored else 1.0) / (fit if fit > _LEAST_FIT else _LEAST_FIT)
         same = fit * unit + COSINE_WEIGHT * (first if self.is_anchored else recent)

@@ -10,16 +10,17 @@ from edgetrack import commands
 from edgetrack.checks import Frame
 from edgetrack.commands import REPORT_BYTES, REPORT_WORDS, kernel
 from edgetrack.engine import Job
-from edgetrack.exposure import Exposure, first_gain
 from edgetrack.geometry import Pose, make
 from edgetrack.models.colours import Colours
+from edgetrack.models.cover import COVER_WORDS, Cover
 from edgetrack.models.keyframes import KEY_WORDS, KeyFrames
 from edgetrack.models.latent_shape import TURN, LatentShape
 from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
+from edgetrack.models.optics import Optics
 from edgetrack.models.pace import IDLE, Beat, Pace
 from edgetrack.models.pictures import LIKENESS, PICTURES_WORDS, Pictures, cosine
 from edgetrack.models.prober import SAME
-from edgetrack.sampling import View, aim, mirrored, view_of
+from edgetrack.sampling import View, aim, mirrored
 from edgetrack.settings import Settings
 from edgetrack.window import FULL_REACH, Sighting, Window
 
@@ -30,10 +31,6 @@ LAYOUTS = {"balanced": (40, 5, 2), "fast": (25, 2.2, 1)}
 #: most targets' looks but swaps their surroundings, and the last lesson is the look between two cells.
 FIRST_LESSONS = ((0.0, 0.0, True), (0.0, 0.0, False), (0.5, 0.5, False))
 FIRST_ROUNDS = 4
-#: Pixels (across, down) that a sample may average. The first frame picks the fewest that keep this cosine.
-TAPS, FAITHFUL = ((2, 1), (2, 2), (4, 4), (8, 8)), 0.9
-#: A look that a blur this wide changes beyond this cosine would not survive a move of one pixel unblurred.
-BLUR, GRAINY = 3, 0.6
 #: The strict score is this much of the SVM's plus this much of the cosine, less this.
 STRICT_SVM, STRICT_COSINE, STRICT_BIAS = 0.5, 1.05, 0.4
 #: The surroundings alone can score well, so only the strict score counts once the cosine falls to this
@@ -48,46 +45,50 @@ CALM_TRUST = 0.8
 #: its size is below this many probe steps.
 SETTLED, STEADY_SIZE = 0.9, 0.5
 
+#: Where the parts lie in a slot, after the filter.
+_PICTURES = FILTER_WORDS
+_COLOURS = _PICTURES + PICTURES_WORDS
+_COVER = _COLOURS + kernel.COLOUR_WORDS
+_KEYS = _COVER + COVER_WORDS
 _OFFSET_ONE = kernel.OFFSET_ONE
-_read_peak = commands.picker("peak x y score rival_x rival_y rival_score")
-_read_check = commands.picker("fit score", LIKENESS, LIKENESS)
-_read_likeness = commands.picker(LIKENESS)
 _LEAST_SCORE = kernel.SCORE_ONE // 40
 _MAP = commands.score_map()
+_read_peak = commands.picker("peak x y score rival_x rival_y rival_score")
+_read_check = commands.picker("fit score", LIKENESS, LIKENESS)
 _cut_step, _fill_step = commands.stencil("train x y")
 
 
 class LatentSvm:
-    words: ClassVar[int] = FILTER_WORDS + PICTURES_WORDS + kernel.COLOUR_WORDS + KEY_WORDS
+    words: ClassVar[int] = _KEYS + KEY_WORDS
 
     def __init__(self, address: int, pose: Pose, settings: Settings) -> None:
         area, most_aspect, context = LAYOUTS[settings.profile]
         aspect = sqrt(min(max(pose.width / pose.height, 1 / most_aspect), most_aspect))
         aspect *= sqrt(aspect)
-        self.cells = round(sqrt(area * aspect)), round(sqrt(area / aspect))
+        self.cells = cols, rows = round(sqrt(area * aspect)), round(sqrt(area / aspect))
         #: Shares of the box, across and down, for each unit of the kernel's offsets.
-        self.per_offset = 1 / (_OFFSET_ONE * self.cells[0]), 1 / (_OFFSET_ONE * self.cells[1])
+        self.per_offset = 1 / (_OFFSET_ONE * cols), 1 / (_OFFSET_ONE * rows)
+        self.optics = Optics(self.cells)
         self.filter = LinearFilter(address, self.cells, context)
-        self.shape = self.filter.shape
-        self.pictures = Pictures(address + FILTER_WORDS, self.filter)
-        self.colours = Colours(address + FILTER_WORDS + PICTURES_WORDS, self.cells)
-        self.keys = KeyFrames(address + FILTER_WORDS + PICTURES_WORDS + kernel.COLOUR_WORDS)
+        self.pictures = Pictures(address + _PICTURES, self.filter)
+        self.colours = Colours(address + _COLOURS, self.cells)
+        self.cover = Cover(address + _COVER, self.optics, self.colours.load)
+        self.keys = KeyFrames(address + _KEYS)
         self.latent = LatentShape(pose, self.cells)
-        self.turn = TURN if settings.rotation else 0
-        self.taps, self.blur = TAPS[-1], 1
-        #: What the SVM usually scores, in the kernel's units.
-        self.usual_score = 1.0
-        self.frames = 0
         self.pace = Pace(settings, 0 if settings.alone else address // self.words)
+        self.turn = TURN if settings.rotation else 0
+        #: What the SVM usually scores, in the kernel's units; and the frames learnt.
+        self.usual_score, self.frames = 1.0, 0
         #: Training for the next start, with the words of its results; and a colour lesson for the next peak.
         self.queued, self.colours_due = (b"", 0), b""
         #: The refined window not yet learnt: its beat, peak and score, and any cosines (recent, lasting).
         self.newest: tuple[Window, Beat, int, int, int, tuple[float, float] | None] | None = None
 
     def start(self, frame: Frame, pose: Pose) -> Job[float]:
-        yield from self._choose_gain(frame, pose)
-        yield from self._choose_taps(frame, pose)
-        weights, view = self.filter, self._view(frame.shape, pose, FULL_REACH)
+        weights, optics = self.filter, self.optics
+        yield from optics.choose(frame, pose, weights, self.pictures)
+        self.exposure = optics.exposure
+        view = optics.view(frame.shape, pose, weights.grid(FULL_REACH))
         window = aim(view, pose.x, pose.y)
         parts, lessons = [window, self.colours.first_lesson], b""
         for across, down, is_mirrored in FIRST_LESSONS:
@@ -100,6 +101,7 @@ class LatentSvm:
         steps = FIRST_ROUNDS * len(FIRST_LESSONS)
         results = yield b"".join(parts), (steps + 2) * REPORT_WORDS
         fit = commands.read_fit(results, steps * REPORT_BYTES).score
+        yield from self.cover.take(frame, pose)
         # No later frame matches as well as the one that was learnt.
         self.usual_score = 0.8 * fit
         return float(fit >= _LEAST_SCORE)
@@ -116,7 +118,10 @@ class LatentSvm:
         self.queued = b"", 0
         results, sightings = (yield b"".join(parts), words), []
         for window, beat, at in asked:
-            sightings.append(self._read(window, beat, results, at))
+            sighting, lasting = self._read(window, beat, results, at)
+            sightings.append(sighting)
+            if window.refine and self.cover.is_due(lasting):
+                yield from self.cover.examine(frame, sighting.pose)
         return sightings
 
     def learn(self, sighting: Sighting, trust: float) -> None:
@@ -133,6 +138,7 @@ class LatentSvm:
             is_calm = is_calm and not self.latent.is_changing
             is_settled = lasting > SETTLED * recent and abs(self.latent.trend) < STEADY_SIZE
             self.pictures.accept(recent, lasting, remembers)
+            self.cover.weigh(lasting)
         if trains:
             weights, keys = self.filter, self.keys
             lesson = self._lesson(window.reach, weights.step, x, y)
@@ -143,15 +149,23 @@ class LatentSvm:
             self.colours_due = self.colours.lesson(COLOUR_ABOVE * self.usual_score)
         self.pace.advance(is_calm, is_settled)
 
+    def hold(self) -> None:
+        """In place of `learn`: the target has not changed at all."""
+        if self.newest and (cosines := self.newest[-1]):
+            self.cover.weigh(cosines[1])
+        self.pace.advance(is_calm=True, is_settled=True)
+
     def peak_commands(self, shape: tuple[int, ...], pose: Pose, reach: int) -> tuple[bytes, View, bytes]:
         """What only finds a window's peak: the commands before the window, its view, and those after."""
-        return self.colours.load + self.filter.load, self._view(shape, pose, reach), self.filter.score_near
+        weights = self.filter
+        view = self.optics.view(shape, pose, weights.grid(reach))
+        return self.colours.load + weights.load, view, weights.score_near
 
     def _ask(self, frame: Frame, window: Window, beat: Beat, parts: list[bytes]) -> int:
         """Add the commands for one window to `parts`. Returns the words of their results."""
         pose, reach, refine, mapped, _, remembered = window
         weights, pictures, words = self.filter, self.pictures, REPORT_WORDS
-        parts.append(self._sample(frame, pose, reach))
+        parts.append(self.optics.window(frame, pose, weights.grid(reach)))
         if remembered:
             parts += pictures.lasting.load, weights.score_anywhere, weights.load
         else:
@@ -171,8 +185,8 @@ class LatentSvm:
             words += (3 + reports) * REPORT_WORDS
         return words
 
-    def _read(self, window: Window, beat: Beat, results: bytes, at: int) -> Sighting:
-        """The sighting whose results start at byte `at`."""
+    def _read(self, window: Window, beat: Beat, results: bytes, at: int) -> tuple[Sighting, float]:
+        """The sighting whose results start at byte `at`; and its cosine with the lasting picture, or 1."""
         pose, reach, refine, mapped, _, remembered = window
         unit, (per_x, per_y), pictures = 1.0 / self.usual_score, self.per_offset, self.pictures
         x, y, peak, rival_x, rival_y, rival_peak = _read_peak(results, at)
@@ -183,58 +197,26 @@ class LatentSvm:
             pairs = np.ndarray((side, side, 2), "<i4", results, at)
             maps = (pairs / (self.usual_score, self.filter.full_colour)).transpose(2, 0, 1)
             at += pairs.nbytes
-        score, caution, familiarity = peak * unit, 0.0, pictures.familiarity
+        score, caution, familiarity, lasting = peak * unit, 0.0, pictures.familiarity, 1.0
         if (kinds := beat.probes | self.turn) or not refine:
             fit, product, energy, picture, old_product, _, old_picture = _read_check(results, at)
-            cosines = recent, lasting = (
-                cosine(product, energy, picture),
-                cosine(old_product, energy, old_picture),
-            )
-            likeness = recent if recent > lasting else lasting
+            recent, lasting = cosine(product, energy, picture), cosine(old_product, energy, old_picture)
+            cosines, likeness = (recent, lasting), recent if recent > lasting else lasting
             peak = fit if remembered or fit > peak else peak
             strict = STRICT_SVM * fit * unit + STRICT_COSINE * likeness - STRICT_BIAS
             score = strict if refine and likeness < ABRUPT * pictures.latest else peak * unit
             caution, familiarity = strict - score, lasting / pictures.usual
+            if self.cover.refuses(lasting):
+                score = caution = 0.0
             if refine:
                 pose = self.latent.refine(pose, kinds, fit, energy, recent, results, at + 3 * REPORT_BYTES)
         if refine:
             self.newest = window, beat, x, y, peak, cosines
-        rival = rival_x * per_x, rival_y * per_y
-        return make(Sighting, (window, pose, score, rival, rival_peak * unit, maps, caution, familiarity))
-
-    def _choose_gain(self, frame: Frame, pose: Pose) -> Job[None]:
-        self.exposure = Exposure(frame, 1.0)
-        weights, (cols, rows) = self.filter, self._grid(FULL_REACH)
-        window = self._sample(frame, pose, FULL_REACH)
-        results = yield weights.load + window + weights.score_near, REPORT_WORDS
-        self.exposure = Exposure(frame, first_gain(commands.read_peak(results, 0).luma, cols * rows))
-
-    def _choose_taps(self, frame: Frame, pose: Pose) -> Job[None]:
-        """Fine grain and noise need many pixels a sample; most targets do not, and fetching rows is dear."""
-        parts = [self._sample(frame, pose, 0), self.pictures.take]
-        for self.taps, self.blur in (*((taps, 1) for taps in TAPS), (TAPS[-1], BLUR)):
-            parts += self._sample(frame, pose, 0), self.pictures.compare_first
-        results = yield b"".join(parts), (2 + len(TAPS)) * REPORT_WORDS
-        reports = range(REPORT_BYTES, len(results), REPORT_BYTES)
-        *sharp, blurred = (cosine(*_read_likeness(results, at)) for at in reports)
-        if not 0 < blurred < GRAINY:
-            enough = (taps for taps, likeness in zip(TAPS, sharp) if likeness > FAITHFUL)
-            self.taps, self.blur = next(enough, TAPS[0]), 1
-
-    def _grid(self, reach: int) -> tuple[int, int]:
-        cols, rows = self.shape
-        return cols + 2 * reach, rows + 2 * reach
-
-    def _view(self, shape: tuple[int, ...], pose: Pose, reach: int) -> View:
-        return view_of(shape, pose, self.cells, self._grid(reach), self.exposure.gain, self.taps, self.blur)
-
-    def _sample(self, frame: Frame, pose: Pose, reach: int) -> bytes:
-        return aim(self._view(frame.shape, pose, reach), pose.x, pose.y)
+        rival, rival_score = (rival_x * per_x, rival_y * per_y), rival_peak * unit
+        return make(Sighting, (window, pose, score, rival, rival_score, maps, caution, familiarity)), lasting
 
     def _lesson(self, reach: int, step: bytes, x: int, y: int) -> bytes:
         """Commands that take `step` on the spare slot's window, whose target is at (x, y)."""
-        cols, rows = self._grid(reach)
-        head, tail = _cut_step(step)
-        return commands.load_cells(address=self.keys.spare, cols=cols, rows=rows) + _fill_step(
-            head, x, y, tail
-        )
+        (cols, rows), (head, tail) = self.filter.grid(reach), _cut_step(step)
+        load = commands.load_cells(address=self.keys.spare, cols=cols, rows=rows)
+        return load + _fill_step(head, x, y, tail)

@@ -51,6 +51,11 @@ class LinearFilter:
             for rate, taper in ((RATE, TAPER), (RATE, FIRST_TAPER), (1, FIRST_TAPER))
         )
 
+    def grid(self, reach: int) -> tuple[int, int]:
+        """Columns and rows of cells in a window that holds every position within `reach`."""
+        cols, rows = self.shape
+        return cols + 2 * reach, rows + 2 * reach
+
     def transfers(self, address: int) -> tuple[bytes, bytes]:
         """The commands that load and store something of this filter's shape at `address`."""
         cols, rows = self.shape

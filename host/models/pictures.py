@@ -7,6 +7,7 @@ target also tells it from the rest of the world, and needs no calibration.
 from math import sqrt
 
 from edgetrack import commands
+from edgetrack.commands import REPORT_BYTES
 from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
 
 PICTURES_WORDS = 5 * FILTER_WORDS
@@ -18,10 +19,16 @@ FIRST_COSINE, LEAST_COSINE, COSINE_RATE = 0.8, 0.3, 0.01
 
 #: The fields of a COMPARE's report that `cosine` takes.
 LIKENESS = "likeness product cell_energy filter_energy"
+read_likeness = commands.picker(LIKENESS)
 
 
 def cosine(product: int, cell_energy: int, filter_energy: int) -> float:
     return product / sqrt(cell_energy * filter_energy + 1)
+
+
+def read_cosines(results: bytes) -> list[float]:
+    """From results that are all reports of COMPARE."""
+    return [cosine(*read_likeness(results, at)) for at in range(0, len(results), REPORT_BYTES)]
 
 
 class Picture:

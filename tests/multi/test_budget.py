@@ -64,7 +64,7 @@ def test_sixteen_targets_share_their_starts():
 @pytest.mark.parametrize("budget", [0, 3, 10])
 def test_the_work_of_a_frame_stays_under_the_ceiling(budget):
     many = started(row(0, 8), backend=(meter := Meter()), budget=budget)
-    columns, rows = many._tracks[0].target.model.shape
+    columns, rows = many._tracks[0].target.model.filter.shape
     full_window = (columns + 2 * FULL_REACH) * (rows + 2 * FULL_REACH)
     for index in range(1, 30):
         meter.cells = 0
