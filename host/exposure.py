@@ -8,6 +8,8 @@ LUMA_GOAL = 110
 LEAST_GAIN, MOST_GAIN = 0.35, 12.0
 #: A smaller change of brightness between two readings is put down to the scene, not to the light.
 JUMP = 1.3
+#: A larger one than this is the light even if the view has changed too.
+SURE_JUMP = 2.0
 METER_ROWS, METER_COLS = 12, 16
 
 
@@ -32,16 +34,19 @@ def brightness(frame: Frame) -> float:
 
 class Exposure:
     def __init__(self, frame: Frame, gain: float) -> None:
-        #: The gain in use, and the gain and brightness when the target was last seen well.
-        self.gain = self.good_gain = gain
+        #: The gain in use and the last metered; the gain and brightness when the target was last seen well.
+        self.gain = self.metered_gain = self.good_gain = gain
         self.good_brightness = brightness(frame)
 
     def keep(self, frame: Frame) -> None:
         """The present gain suits this frame."""
-        self.good_gain, self.good_brightness = self.gain, brightness(frame)
+        self.metered_gain = self.good_gain = self.gain
+        self.good_brightness = brightness(frame)
 
-    def meter(self, frame: Frame) -> bool:
-        """Undo a sudden change of brightness. Returns whether that made the gain much different."""
-        change, before = self.good_brightness / brightness(frame), self.gain
-        self.gain = self.good_gain if 1 / JUMP < change < JUMP else _limited(self.good_gain * change)
-        return not before / JUMP < self.gain < before * JUMP
+    def meter(self, frame: Frame, is_sceptical: bool) -> bool:
+        """Undo a sudden change of brightness; if sceptical, only a sure one. Returns whether it is new."""
+        change, before = self.good_brightness / brightness(frame), self.metered_gain
+        gain = self.good_gain if 1 / JUMP < change < JUMP else _limited(self.good_gain * change)
+        self.metered_gain = gain
+        self.gain = self.good_gain if is_sceptical and 1 / SURE_JUMP < change < SURE_JUMP else gain
+        return not before / JUMP < gain < before * JUMP

@@ -103,7 +103,9 @@ class Target:
             sighting = Sighting(Window(expected, 0), expected, 0.0, (0.0, 0.0), 0.0, familiarity=0.0)
         else:
             sighting = yield from self.search.locate(frame, model, expected, usual, budget)
-        if sighting.score < METER_BELOW * usual and model.exposure.meter(frame) and budget >= 1:
+        # Brightness also changes with the view, so a search takes turns with the gain that last worked.
+        is_sceptical = self.missed > 0 and self.missed % 2 == 0
+        if sighting.score < METER_BELOW * usual and model.exposure.meter(frame, is_sceptical) and budget >= 1:
             budget -= 1
             if not self.missed:
                 self.standard.relax()
