@@ -5,6 +5,9 @@ from edgetrack.geometry import Pose, make, wrap_angle
 
 #: The share of its velocity by which a target in sight is expected to move on.
 LEAD = 0.6
+#: What that leaves out would carry a swift target beyond a window. Half of it is added at this squared speed,
+#: in box sizes a frame.
+SWIFT = 2.0
 VELOCITY_RATE, DRIFT_RATE, SPIN_RATE = 0.3, 0.1, 0.3
 #: The share of its drift that a missing target keeps from frame to frame.
 COAST = 0.9
@@ -21,14 +24,16 @@ class Course:
     def expect(self, frame: Frame, pose: Pose) -> Pose:
         """Where to look in the next frame for a target last seen at `pose`."""
         if self.guess is None:
-            x, y = self.ahead(pose)
-            return make(Pose, (x, y, pose.width, pose.height, pose.angle + self.spin))
+            (_, _, width, height, angle), (across, down) = pose, self.velocity
+            square = across * across + down * down
+            x, y = self.ahead(pose, LEAD + (1.0 - LEAD) * square / (square + SWIFT * width * height))
+            return make(Pose, (x, y, width, height, angle + self.spin))
         return self.guess.moved(*self.drift).inside(frame)
 
-    def ahead(self, pose: Pose) -> tuple[float, float]:
+    def ahead(self, pose: Pose, lead: float = LEAD) -> tuple[float, float]:
         """The next centre of a target that is in sight at `pose`."""
         across, down = self.velocity
-        return pose.x + LEAD * across, pose.y + LEAD * down
+        return pose.x + lead * across, pose.y + lead * down
 
     def record(self, before: Pose, after: Pose, frames: float) -> None:
         step_x, step_y = (after.x - before.x) / frames, (after.y - before.y) / frames

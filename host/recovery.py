@@ -24,7 +24,7 @@ NEAR_SIZES = 1.5
 #: The plain score that the closest look must confirm.
 CONFIRMED = 0.5
 #: Sizes, against the last one seen, of successive sweeps, and of the candidates that a place spawns.
-SWEEP_SCALES, SPAWN_SCALES = (1.0, 1.0, 1.3, 1.0, 1.0, 1.0, 0.75), (1.0, 0.8, 1.25)
+SWEEP_SCALES, SPAWN_SCALES = (1.0, 1.0, 0.75, 1.0, 1.3), (1.0, 0.8, 1.25)
 CLOSE_REACH = 2
 #: Another place must also make up whatever the nearby sighting scores above this.
 HOLD_ABOVE = 0.3

@@ -32,6 +32,8 @@ NEARLY = -0.2
 CONTEST_PULL = 0.3
 #: After this many frames missing, every other frame spends the nearby look on the wide search.
 SKIP_AFTER = 5
+#: A target that is found again within this many frames and box sizes has only outrun its window.
+OUTRAN_FRAMES, OUTRAN_SIZES = 3, 4.0
 
 _LEAST_SIDE = float(MIN_TARGET_SIDE)
 
@@ -160,8 +162,7 @@ class Target:
         if self.is_contested:
             self.course.guess = self.expected.toward(pose, CONTEST_PULL)
         elif is_jump:
-            self.course, self.recovery, self.lookout = Course(), None, None
-            self.search = SEARCHES[self.settings.search](pose, self.settings)
+            self._jump(pose)
         else:
             self.course.record(self.pose, pose, 1.0 + self.missed)
         self.pose, self.missed = pose, 0
@@ -180,6 +181,14 @@ class Target:
         if stillness is None or not (stillness.is_unmoved(seen) or self._is_still(frame, stillness, seen)):
             self.course.record(self.pose, seen, 1.0)
             self.pose = seen
+
+    def _jump(self, pose: Pose) -> None:
+        if self.missed < OUTRAN_FRAMES and separation(self.expected, pose) < OUTRAN_SIZES:
+            self.course.record(self.pose, pose, 1.0 + self.missed)
+        else:
+            self.course = Course()
+        self.recovery = self.lookout = None
+        self.search = SEARCHES[self.settings.search](pose, self.settings)
 
     def _learn(self, frame: Frame, sighting: Sighting) -> None:
         standard, pose = self.standard, self.pose

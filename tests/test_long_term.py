@@ -1,5 +1,7 @@
 """The default tracker through occlusions, look-alikes, absences, changes of light and long stillness."""
 
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -9,10 +11,12 @@ from scenes import BACKGROUND, START, TARGET, follows, frame_at, render, true_bo
 
 from edgetrack import Tracker
 from edgetrack.geometry import Pose
-from edgetrack.models.keyframes import ANCHORS
+from edgetrack.models.keyframes import ANCHORS, SLOT_CELLS
+from edgetrack.models.latent_svm import LatentSvm
 from edgetrack.models.linear_filter import FILTER_WORDS
 from edgetrack.models.pictures import PICTURES_WORDS
 from edgetrack.scene import texture
+from edgetrack.settings import PROFILES, Settings
 from edgetrack.sweep import BORDER, Sweep
 from edgetrack.window import FULL_REACH
 
@@ -58,6 +62,14 @@ def test_a_small_target_is_found_by_its_motion_long_before_a_sweep_would_reach_i
     picture, x, y = texture(14, 14, 2, grain=3), *place
     boxes = [(60 + i, 60, 14, 14) for i in range(20)] + [None] * 3 + [(x - i, y, 14, 14) for i in range(8)]
     assert play((render(box, picture) if box else BACKGROUND, box) for box in boxes)[0].overlap[-1] > 0.5
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_ten_pixel_target_at_thirty_pixels_a_frame(seed):
+    picture, background = texture(10, 10, seed, grain=3), texture(1400, 120, 0, grain=60)
+    boxes = [(int(x), 55, 10, 10) for x in 20 + np.cumsum(np.arange(0, 150, 3).clip(max=30))]
+    run, _ = play((render(box, picture, background), box) for box in boxes)
+    assert (run.found & (run.overlap > 0.5))[-25:].all()
 
 
 def test_nothing_is_learnt_while_it_is_hidden():
@@ -147,6 +159,13 @@ def test_correct_does_as_well_as_a_fresh_start():
     for index in range(21, 50):
         assert slipped.update(frame_at(index)) == fresh.update(frame_at(index))
         assert follows(slipped.state, true_box(index))
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_key_frame_holds_a_full_window_of_any_target(profile):
+    for width, height in itertools.product(range(4, 140), (4, 7, 10, 13, 17, 30)):
+        model = LatentSvm(0, Pose(0, 0, width, height), Settings(profile=profile))
+        assert np.prod(model.filter.grid(FULL_REACH)) <= SLOT_CELLS
 
 
 def test_key_frames_are_the_ones_that_the_svm_gets_wrong():

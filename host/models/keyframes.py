@@ -8,7 +8,7 @@ from edgetrack.commands import kernel
 
 ANCHORS, LATER = 3, 13
 #: Enough for a full window around a filter of any shape that the default model takes.
-SLOT_CELLS = 1024
+SLOT_CELLS = 36 * 29
 _SLOT_WORDS = SLOT_CELLS * kernel.CELL_WORDS
 KEY_WORDS: int = (ANCHORS + LATER + 1) * _SLOT_WORDS
 #: The share of replays that go to the first frame: the only one whose box is sure.

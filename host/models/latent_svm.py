@@ -26,7 +26,9 @@ from edgetrack.window import FULL_REACH, Sighting, Window
 
 #: For each profile: the cells in the target's box, the most that one side may exceed the other before cells
 #: are stretched, and the cells of surroundings on each side that the SVM also sees.
-LAYOUTS = {"balanced": (40, 5, 2), "fast": (25, 2.2, 1)}
+LAYOUTS = {"balanced": (52, 4, 2), "fast": (25, 2.2, 1)}
+#: A tiny target has fewer cells, so that each has this many pixels to describe; but at least so many.
+PIXELS_A_CELL, FEWEST_CELLS = 6, 30
 #: The lessons of the first frame: cells across and down, and whether it is mirrored. The mirror image keeps
 #: most targets' looks but swaps their surroundings, and the last lesson is the look between two cells.
 FIRST_LESSONS = ((0.0, 0.0, True), (0.0, 0.0, False), (0.5, 0.5, False))
@@ -63,6 +65,7 @@ class LatentSvm:
 
     def __init__(self, address: int, pose: Pose, settings: Settings) -> None:
         area, most_aspect, context = LAYOUTS[settings.profile]
+        area = min(area, max(int(pose.width * pose.height / PIXELS_A_CELL), FEWEST_CELLS))
         aspect = sqrt(min(max(pose.width / pose.height, 1 / most_aspect), most_aspect))
         aspect *= sqrt(aspect)
         self.cells = cols, rows = round(sqrt(area * aspect)), round(sqrt(area / aspect))
