@@ -8,7 +8,7 @@ from edgetrack.geometry import Pose, cos_sin
 from edgetrack.models.refining import ASPECT_STEP, SCALE_STEP, TURN_STEP, deformed, ratio, vertex
 
 #: How far a probe stretches the box, and the shares of the way to the best stretch that the box then goes.
-STEP, SCALE_RATE, ASPECT_RATE = 0.05, 0.3, 0.15
+STEP, SCALE_RATE, ASPECT_RATE = 0.05, 0.3, 0.17
 
 
 def probe(stretch_x: float, stretch_y: float, turn_x: float = 0.0, turn_y: float = 0.0) -> bytes:
