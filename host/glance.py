@@ -6,7 +6,7 @@ from edgetrack.course import Course
 from edgetrack.geometry import Pose, make
 from edgetrack.models.latent_svm import LatentSvm
 from edgetrack.sampling import aim
-from edgetrack.window import EDGE, Sighting, Window
+from edgetrack.window import EDGE
 
 _OFFSET_ONE = float(kernel.OFFSET_ONE)
 _read = commands.picker("peak x y score")
@@ -34,10 +34,6 @@ class Glance:
         self.right, self.bottom = float(shape[1]), float(shape[0])
         #: What it last saw.
         self.pose, self.score = pose, 0.0
-
-    @property
-    def sighting(self) -> Sighting:
-        return Sighting(Window(self.pose, 0), self.pose, self.score, (0.0, 0.0), 0.0)
 
     def ask(self, course: Course, pose: Pose) -> bytes:
         """The commands for a target that was at `pose` a frame ago. They make one report."""

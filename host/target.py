@@ -175,12 +175,17 @@ class Target:
         """Take what `glance` saw as this frame's outcome."""
         self.margin = glance.score / self.standard.usual - self.needed
         glance.frames_left -= 1
-        if not glance.frames_left:
+        if glance.frames_left <= 0:
             self.glance = None
         seen, stillness = glance.pose, self.stillness
         if stillness is None or not (stillness.is_unmoved(seen) or self._is_still(frame, stillness, seen)):
             self.course.record(self.pose, seen, 1.0)
             self.pose = seen
+
+    def sighting_from(self, glance: Glance) -> Sighting:
+        """In place of `keep_up`, for `settle`: what `glance` saw, as a sighting that was expected there."""
+        self.expected = pose = glance.pose
+        return Sighting(Window(pose, 0), pose, glance.score, (0.0, 0.0), 0.0)
 
     def _jump(self, pose: Pose) -> None:
         if self.missed < OUTRAN_FRAMES and separation(self.expected, pose) < OUTRAN_SIZES:

@@ -76,6 +76,17 @@ def test_settled_targets_take_their_full_looks_in_turn():
     assert max(work[20:]) < work[0] * 0.75 and sum(work[20:]) < 24 * 16 * 2 * GLANCE_COMMANDS
 
 
+@pytest.mark.parametrize("gap", range(330, 460, 10))
+def test_a_target_that_meets_another_far_from_its_last_look_is_not_doubted(gap):
+    def boxes(index):
+        return [(20 + 10 * index, 200, 40, 40), (20 + gap, 237, 40, 40)]
+
+    many = started(boxes(0))
+    for index in range(1, 50):
+        state = many.update(scene(boxes(index)))[1]
+        assert follows(state, boxes(index)[0]) and (index < 20 or state.confidence > 0.9)
+
+
 def test_a_still_target_is_glanced_at_until_it_creeps():
     many = started([START], backend=(tally := Tally()))
     first, glances = many.states[1].box, 0

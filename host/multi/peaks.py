@@ -45,7 +45,10 @@ def settle_all(frame: Frame, number: int, tracks: Sequence[Track], seen: Sequenc
             unclear.add(index)
     clear: Iterable[tuple[Track, Seen]] = zip(tracks, seen)
     if unclear:
-        sightings = [each.sighting if isinstance(each, Glance) else each for each in seen]
+        sightings = [
+            track.target.sighting_from(its) if isinstance(its, Glance) else its
+            for track, its in zip(tracks, seen)
+        ]
         _settle_unclear(frame, tracks, sightings, pairs, unclear)
         clear = [pair for index, pair in enumerate(clear) if index not in unclear]
     for track, best in clear:
