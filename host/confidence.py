@@ -7,7 +7,7 @@ from edgetrack.geometry import Pose
 from edgetrack.window import Sighting
 
 # The share of its usual score that a target needs to count as found is this,
-NEEDED = 0.52
+NEEDED = 0.54
 # less this times the spread of its scores,
 LENIENCE = 1.8
 # plus this for each box size between it and where it was expected,

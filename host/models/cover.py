@@ -37,6 +37,7 @@ class Cover:
 
     def take(self, frame: Frame, pose: Pose) -> Job[None]:
         """Keep the sides of the target at `pose`."""
+        self.gain = self.optics.exposure.gain
         yield self._compare_sides(frame, pose, keep=True)
 
     def weigh(self, lasting: float) -> None:
@@ -47,15 +48,20 @@ class Cover:
             self.is_covered = False
 
     def refuses(self, lasting: float) -> bool:
-        return self.is_covered and lasting < LEAST
+        return self.is_covered and lasting < LEAST and self._is_lit_as_at_first()
 
     def is_due(self, lasting: float) -> bool:
-        has_fallen = LEAST < lasting < FALLEN * self.firmness
-        return has_fallen and self.firmness > FIRM and self.checks >= FIRM_AFTER and not self.is_covered
+        if self.is_covered or not LEAST < lasting < FALLEN * self.firmness:
+            return False
+        return self.firmness > FIRM and self.checks >= FIRM_AFTER and self._is_lit_as_at_first()
 
     def examine(self, frame: Frame, pose: Pose) -> Job[None]:
         sides = read_cosines((yield self._compare_sides(frame, pose, keep=False)))
         self.is_covered = any(max(pair) > INTACT and min(pair) < COVERED for pair in (sides[:2], sides[2:]))
+
+    def _is_lit_as_at_first(self) -> bool:
+        """Another light can clip one side, which would pass for a cover."""
+        return self.optics.exposure.gain == self.gain
 
     def _compare_sides(self, frame: Frame, pose: Pose, keep: bool) -> tuple[bytes, int]:
         """Left, right, top and bottom."""

@@ -32,17 +32,16 @@ _BUSY = _beats(
     "xxxx",  # replays
     "...x",  # colours
 )
-_CALM = _beats("xxx.", "...x", "x.x.", "xxxx", "x.x.", ".x..")
+_LIGHT = _beats("x.x.x...", "......x.", "x.x.x.x.", ".x.x.x.x", ".x.x.x.x", ".x......")
+_RARE = _beats("xxx.", "...x", "x.x.", "xxxx", "x.x.", ".x..")
 _FAST = _beats("xx", "..", "x.", "xx", "x.", ".x")
-#: By profile: the beats of a target that is changing or in doubt, and of one that is calm.
-BEATS = {"balanced": (_BUSY, _CALM), "fast": (_FAST, _FAST)}
-#: By profile and whether the target is alone: the frames from one beat to the next while it is busy, while it
-#: is calm, and once its look has settled too. Many targets must share the time that one has to itself.
-PERIODS = {
-    ("balanced", True): (1, 2, 2),
-    ("balanced", False): (1, 2, 12),
-    ("fast", True): (3, 3, 3),
-    ("fast", False): (3, 3, 12),
+#: By profile and whether the target is alone: its beats and the frames from one to the next, while it is
+#: busy, while it is calm, and once it has settled too. Many targets must share the time that one has.
+PACES = {
+    ("balanced", True): ((_BUSY, 1), (_LIGHT, 2), (_LIGHT, 2)),
+    ("balanced", False): ((_BUSY, 1), (_RARE, 2), (_RARE, 12)),
+    ("fast", True): ((_FAST, 3), (_FAST, 3), (_FAST, 3)),
+    ("fast", False): ((_FAST, 3), (_FAST, 3), (_FAST, 12)),
 }
 BUSY, CALM, SETTLED = range(3)
 
@@ -51,14 +50,15 @@ class Pace:
     """Targets that differ in `phase` take their beats in different frames, which evens out the work."""
 
     def __init__(self, settings: Settings, phase: int) -> None:
-        self.profile, self.periods = settings.profile, PERIODS[settings.profile, settings.alone]
+        self.kind = settings.profile, settings.alone
         self.clock, self.beats, self.level = phase, 0, BUSY
         #: The next beat, and the idle frames before it.
         self.beat, self.rest = self.fullest, 0
 
     @property
     def fullest(self) -> Beat:
-        return BEATS[self.profile][0][0]
+        beats, _ = PACES[self.kind][BUSY]
+        return beats[0]
 
     def advance(self, is_calm: bool, is_settled: bool) -> None:
         """Count a frame that was learnt."""
@@ -68,8 +68,8 @@ class Pace:
             return
         self.level = level = BUSY if not is_calm else SETTLED if is_settled else CALM
         self.beats += not self.rest
-        beats = BEATS[self.profile][is_calm]
-        self.beat, self.rest = beats[self.beats % len(beats)], -clock % self.periods[level]
+        beats, period = PACES[self.kind][level]
+        self.beat, self.rest = beats[self.beats % len(beats)], -clock % period
 
     def skip_rest(self) -> int:
         """Hand over the idle frames before the next beat. Returns their number."""
