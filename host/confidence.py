@@ -15,7 +15,7 @@ PER_SIZE = 0.15
 # plus this if it was missing,
 IF_MISSING = 0.12
 # plus this times its rival's share, up to a limit;
-PER_RIVAL, MOST_RIVAL = 0.4, 0.4
+PER_RIVAL, MOST_RIVAL = 0.5, 0.4
 # plus this times the share of its box that is outside the frame;
 PER_OUTSIDE = 0.9
 # plus this times the familiarity that it has lost, if its scores have no spread, or less if they have;
