@@ -6,8 +6,8 @@ from edgetrack.checks import Frame
 from edgetrack.geometry import Pose
 from edgetrack.window import FULL_REACH
 
-#: Pixels compared along the frame's longer side.
-SAMPLES = 96
+#: Pixels compared along the frame's longer side. Fewer would pass between small targets.
+SAMPLES = 160
 #: Grey levels by which a pixel must change.
 STIRRED = 30
 #: Frames for which a place that has been looked at is passed over.
