@@ -25,6 +25,7 @@ class Glance:
         self.shape = shape
         self.frames_left = model.pace.skip_rest()
         self.before, self.view, self.after = model.peak_commands(shape, pose, reach)
+        #: The centre of the last window that was asked for, and the target's size.
         self.x, self.y, self.width, self.height, _ = pose
         cols, rows = model.cells
         #: Pixels, and a sighting's score, for each unit of the kernel's.

@@ -102,20 +102,9 @@ def view_of(
         wide, high = abs(cos) * wide + abs(sin) * high, abs(sin) * wide + abs(cos) * high
         step_x, step_y = max(abs(across_x), abs(down_x)), max(abs(across_y), abs(down_y))
     # The stride nearest to the step, unless the window would then overflow the patch.
-    step_x, least_x, step_y, least_y = (
-        step_x + 0.5,
-        wide * _PER_PATCH + 1.0,
-        step_y + 0.5,
-        high * _PER_PATCH + 1.0,
-    )
-    across, down, fixed = _lattice(
-        shape,
-        floor(step_x if step_x > least_x else least_x),
-        floor(step_y if step_y > least_y else least_y),
-        gain,
-        taps,
-        blur,
-    )
+    stride_x = floor(max(step_x + 0.5, wide * _PER_PATCH + 1.0))
+    stride_y = floor(max(step_y + 0.5, high * _PER_PATCH + 1.0))
+    across, down, fixed = _lattice(shape, stride_x, stride_y, gain, taps, blur)
     unit_x, unit_y = _ONE * across[0], _ONE * down[0]
     return (
         _span(across, wide),

@@ -36,7 +36,7 @@ class Stillness:
 
     def is_unmoved(self, seen: Pose) -> bool:
         """Whether a peak at `seen` is reason enough to take the target as still."""
-        return self.comparisons >= PROVEN_AFTER and separation(self.seen, seen) < WANDER
+        return self.is_proven and separation(self.seen, seen) < WANDER
 
     def holds(self, frame: Frame, seen: Pose) -> bool:
         """Whether `seen` is near, and `frame` differs from the first by no more than from the one before."""

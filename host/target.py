@@ -155,7 +155,7 @@ class Target:
             return
         if self.stillness and self._is_still(frame, self.stillness, sighting.pose):
             if self.stillness.is_proven:
-                self._prepare_glance(frame, sighting.score / self.usual, True)
+                self._prepare_glance(frame, sighting.score / self.usual, is_still=True)
             return
 
         pose = self._allowed(frame, sighting.pose)
@@ -204,7 +204,7 @@ class Target:
             self.model.exposure.keep(frame)
             if separation(pose, pose.moved(*self.course.drift)) < RESTING_DRIFT:
                 self.stillness = Stillness(frame, pose)
-        self._prepare_glance(frame, trust, False)
+        self._prepare_glance(frame, trust, is_still=False)
 
     def _prepare_glance(self, frame: Frame, trust: float, is_still: bool) -> None:
         """For the frames in which the default model has nothing to learn or probe, if all is well."""
