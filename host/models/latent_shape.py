@@ -3,11 +3,12 @@
 from math import sqrt
 
 from edgetrack import commands
-from edgetrack.commands import REPORT_BYTES, kernel
+from edgetrack.commands import REPORT_BYTES
 from edgetrack.geometry import Pose
+from edgetrack.models.linear_filter import LEAST_SCORE
 from edgetrack.models.pictures import LIKENESS, Pictures, cosine, read_likeness
-from edgetrack.models.prober import probe, turn_probes
-from edgetrack.models.refining import ASPECT_STEP, SCALE_STEP, deformed, ratio, vertex
+from edgetrack.models.prober import stretch_probes, turn_probes
+from edgetrack.models.refining import ASPECT_STEP, SCALE_STEP, deformed, vertex
 
 #: Flags for the kinds of probe.
 SCALE, ASPECT, TURN = 1, 2, 4
@@ -28,15 +29,8 @@ TREND_RATE = 0.3
 
 _read_probe = commands.picker("fit score", LIKENESS)
 _PAIR_BYTES = 4 * REPORT_BYTES
-_LEAST_FIT = kernel.SCORE_ONE // 40
-
-
-def _pair(across: float, down: float) -> tuple[bytes, ...]:
-    return probe(ratio(-across), ratio(-down)), probe(ratio(across), ratio(down))
-
-
-_SCALE_PROBES, _WIDE_PROBES = (_pair(step, step) for step in (SCALE_STEP, WIDE * SCALE_STEP))
-_ASPECT_PROBES = _pair(ASPECT_STEP, -ASPECT_STEP)
+_SCALE_PROBES, _WIDE_PROBES = (stretch_probes(step, step) for step in (SCALE_STEP, WIDE * SCALE_STEP))
+_ASPECT_PROBES = stretch_probes(ASPECT_STEP, -ASPECT_STEP)
 
 
 class LatentShape:
@@ -67,7 +61,7 @@ class LatentShape:
         """
         product, _, picture = read_likeness(results, at)
         first = cosine(product, energy, picture)
-        unit = (ANCHORED_SVM if self.is_anchored else 1.0) / (fit if fit > _LEAST_FIT else _LEAST_FIT)
+        unit = (ANCHORED_SVM if self.is_anchored else 1.0) / (fit if fit > LEAST_SCORE else LEAST_SCORE)
         same = fit * unit + COSINE_WEIGHT * (first if self.is_anchored else recent)
         self.is_anchored = first > ANCHORED
         at += REPORT_BYTES

@@ -15,7 +15,7 @@ from edgetrack.models.colours import Colours
 from edgetrack.models.cover import COVER_WORDS, Cover
 from edgetrack.models.keyframes import KEY_WORDS, KeyFrames
 from edgetrack.models.latent_shape import TURN, LatentShape
-from edgetrack.models.linear_filter import FILTER_WORDS, LinearFilter
+from edgetrack.models.linear_filter import FILTER_WORDS, LEAST_SCORE, LinearFilter
 from edgetrack.models.optics import Optics
 from edgetrack.models.pace import IDLE, Beat, Pace
 from edgetrack.models.pictures import LIKENESS, PICTURES_WORDS, Pictures, cosine
@@ -53,7 +53,6 @@ _COLOURS = _PICTURES + PICTURES_WORDS
 _COVER = _COLOURS + kernel.COLOUR_WORDS
 _KEYS = _COVER + COVER_WORDS
 _OFFSET_ONE = kernel.OFFSET_ONE
-_LEAST_SCORE = kernel.SCORE_ONE // 40
 _MAP = commands.score_map()
 _read_peak = commands.picker("peak x y score rival_x rival_y rival_score")
 _read_check = commands.picker("fit score", LIKENESS, LIKENESS)
@@ -107,7 +106,7 @@ class LatentSvm:
         yield from self.cover.take(frame, pose)
         # No later frame matches as well as the one that was learnt.
         self.usual_score = 0.8 * fit
-        return float(fit >= _LEAST_SCORE)
+        return float(fit >= LEAST_SCORE)
 
     def look(self, frame: Frame, windows: Sequence[Window]) -> Job[list[Sighting]]:
         training, words = self.queued
@@ -134,7 +133,7 @@ class LatentSvm:
         self.newest = None
         self.frames = frames = self.frames + 1
         rate = SCORE_RATE if frames > 30 else 1 / (frames + 3)
-        self.usual_score += rate * ((score if score > _LEAST_SCORE else _LEAST_SCORE) - self.usual_score)
+        self.usual_score += rate * ((score if score > LEAST_SCORE else LEAST_SCORE) - self.usual_score)
         is_calm, is_settled = trust > CALM_TRUST, True
         if cosines:
             recent, lasting = cosines

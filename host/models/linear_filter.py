@@ -17,6 +17,8 @@ TOLERANCE = 0.06
 DECAY = 0.005
 DAMPING = 15
 RATE = 0.25
+#: A score below this, in the kernel's units, is as good as none, and too small to divide by.
+LEAST_SCORE: int = kernel.SCORE_ONE // 40
 
 
 class LinearFilter:

@@ -21,6 +21,11 @@ def probe(stretch_x: float, stretch_y: float, turn_x: float = 0.0, turn_y: float
     )
 
 
+def stretch_probes(across: float, down: float) -> tuple[bytes, ...]:
+    """A step either way that stretches the box by these shares."""
+    return probe(ratio(-across), ratio(-down)), probe(ratio(across), ratio(down))
+
+
 def turn_probes(pose: Pose, cells: tuple[int, int]) -> tuple[bytes, bytes]:
     """A step of angle either way, for a box that spans `cells`, which need not be square."""
     cos, sin = cos_sin(TURN_STEP)
@@ -29,10 +34,9 @@ def turn_probes(pose: Pose, cells: tuple[int, int]) -> tuple[bytes, bytes]:
 
 
 SAME = probe(1, 1)
-_LESS, _MORE = ratio(-STEP), ratio(STEP)
 #: A pair of probes, and the steps of scale and of aspect that a win by the second is worth.
-_SCALE = probe(_LESS, _LESS) + probe(_MORE, _MORE), STEP * SCALE_RATE / SCALE_STEP, 0.0
-_ASPECT = probe(_LESS, _MORE) + probe(_MORE, _LESS), 0.0, STEP * ASPECT_RATE / ASPECT_STEP
+_SCALE = b"".join(stretch_probes(STEP, STEP)), STEP * SCALE_RATE / SCALE_STEP, 0.0
+_ASPECT = b"".join(stretch_probes(STEP, -STEP)), 0.0, STEP * ASPECT_RATE / ASPECT_STEP
 _ROUND = (_SCALE, _SCALE, _ASPECT, (b"", 0.0, 0.0))
 
 
